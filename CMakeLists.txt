@@ -1,0 +1,81 @@
+cmake_minimum_required(VERSION 3.22)
+project(headroom VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "A flight recorder for containers")
+
+option(HEADROOM_TESTS "Build the tests and benchmarks" OFF)
+option(HEADROOM_WERROR "Treat warnings as errors" OFF)
+set(HEADROOM_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Most of a file's compile time is library headers, so each target compiles as a few large units.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers)
+if(HEADROOM_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(HEADROOM_SANITIZE)
+  add_compile_options(-fsanitize=${HEADROOM_SANITIZE} -fno-sanitize-recover=all)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${HEADROOM_SANITIZE})
+endif()
+
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
+find_package(fmt 8 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(SQLiteCpp 3.1 REQUIRED)
+find_package(Threads REQUIRED)
+include(GNUInstallDirs)
+
+# One library per folder. tools/dev/check_layers holds the includes to the same dependencies.
+function(headroom_library name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+headroom_library(model schema/model fmt::fmt nlohmann_json::nlohmann_json)
+headroom_library(db schema/db model SQLiteCpp)
+headroom_library(os recorder/os model Threads::Threads)
+headroom_library(sources recorder/sources os)
+headroom_library(naming recorder/naming os)
+headroom_library(collect recorder/collect sources naming)
+headroom_library(store recorder/store db)
+headroom_library(service recorder/service collect store)
+headroom_library(queries queries db)
+headroom_library(render tools/render model)
+headroom_library(reports tools/reports queries render)
+headroom_library(cli tools/cli service reports Boost::program_options)
+target_compile_definitions(cli PRIVATE HEADROOM_VERSION="${PROJECT_VERSION}")
+
+file(GLOB sql_files CONFIGURE_DEPENDS schema/migrations/*.sql schema/views/*.sql)
+add_custom_command(
+  OUTPUT embedded_sql.cpp
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DFILES=${sql_files}"
+          -DOUTPUT=embedded_sql.cpp -P ${PROJECT_SOURCE_DIR}/tools/dev/embed_sql.cmake
+  DEPENDS ${sql_files} tools/dev/embed_sql.cmake
+  VERBATIM)
+target_sources(db PRIVATE embedded_sql.cpp)
+set_source_files_properties(embedded_sql.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+add_executable(headroom tools/main.cpp)
+target_link_libraries(headroom PRIVATE cli)
+set_target_properties(headroom PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+install(TARGETS headroom)
+
+if(HEADROOM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "queries/containers.h"
+
+namespace headroom {
+
+struct Reading {
+  std::optional<double> mean, min, max;
+};
+
+// One step (time - step, time] of one run, or one raw sample.
+struct HistoryPoint {
+  int64_t unix_ms = 0;
+  int64_t samples = 0;
+  int64_t covered_ms = 0;
+  std::vector<Reading> readings;  // One for each metric that was asked for.
+  size_t limits = 0;              // Index into its run's, as of its last sample.
+};
+
+struct RunHistory {
+  Container container;
+  std::vector<Limits> limits;
+  std::vector<HistoryPoint> points;  // In order of time. A step with no sample has no point.
+};
+
+struct HistoryRequest {
+  std::vector<Metric> metrics;
+  // 0 gives each raw sample. It is rounded up to a multiple of what is left of old data.
+  int64_t step_ms = 0;
+};
+
+struct History {
+  Plan plan;             // Its resolution is the step.
+  bool stepped = false;  // Otherwise each point is a raw sample.
+  std::vector<Metric> metrics;
+  std::vector<RunHistory> runs;  // By name, then start.
+};
+
+// Throws Error if the answer would have over two million points.
+History QueryHistory(Fleet& fleet, const Window& window, const Selection& selection,
+                     const HistoryRequest& request);
+
+}  // namespace headroom

@@ -1,0 +1,219 @@
+#include "queries/usage.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "schema/db/layout.h"
+#include "schema/db/rollup_row.h"
+
+namespace headroom {
+namespace {
+
+constexpr int64_t kSamplesWorthReadingRaw = 30'000;
+constexpr int64_t kMostExactValues = 2'000'000;
+
+// `sorted` holds values and their weights.
+std::optional<double> ExactPercentile(std::span<const std::pair<double, int64_t>> sorted,
+                                      int64_t total_ms, int percent) {
+  int64_t below_ms = 0;
+  for (const auto& [value, weight_ms] : sorted) {
+    below_ms += weight_ms;
+    if (below_ms * 100 >= total_ms * percent) return value;
+  }
+  return std::nullopt;
+}
+
+void SetLast(Usage& usage, Subject subject, const Sample& sample, int64_t spell) {
+  for (const MetricInfo& info : MetricsOf(subject)) {
+    usage.last.Set(info.metric, sample.Value(info.metric));
+  }
+  usage.last_spell = spell;
+}
+
+// Finds the newest sample within a bucket, narrowing down tier by tier as far as the data is left.
+class LastFinder {
+ public:
+  LastFinder(Connection& db, Subject subject) : db_(db), subject_(subject), yardsticks_(db) {}
+
+  void Find(int64_t member, Tier tier, int64_t end_ms, Usage& usage) {
+    const std::optional<int64_t> latest_ms =
+        subject_ == Subject::kContainer
+            ? db_.Int("SELECT last_ms FROM _container_total WHERE id = ?", member)
+            : std::nullopt;
+    const int64_t up_to_ms = std::min(end_ms, latest_ms.value_or(end_ms));
+    for (; tier != Tier::kFiveMinutes; tier = Finer(tier)) {
+      const std::optional<int64_t> finer_end_ms =
+          NewestBucket(member, Finer(tier), {end_ms - SpanMs(tier), std::min(end_ms, up_to_ms)});
+      if (!finer_end_ms) break;
+      end_ms = *finer_end_ms;
+    }
+    usage.seen.to_ms = std::min(end_ms, up_to_ms);
+    if (tier == Tier::kFiveMinutes &&
+        FindSample(member, {end_ms - SpanMs(tier), usage.seen.to_ms}, usage)) {
+      return;
+    }
+    ReadRollups(db_, subject_, tier, BucketOf(tier, end_ms), {member, member}, yardsticks_,
+                [&](int64_t /*member*/, const Summary& summary) {
+                  for (const MetricInfo& info : MetricsOf(subject_)) {
+                    usage.last.Set(info.metric, summary.Mean(info.metric));
+                  }
+                  usage.last_spell = summary.spell;
+                });
+  }
+
+ private:
+  std::optional<int64_t> NewestBucket(int64_t member, Tier tier, const Window& within) {
+    return db_.Int(
+        fmt::format(
+            "SELECT b.unix_ms FROM _bucket b CROSS JOIN {} r ON r.id = (b.unix_ms / ?1 << ?2) + ?3"
+            " WHERE b.span_ms = ?1 AND b.unix_ms > ?4 AND b.unix_ms <= ?5 ORDER BY 1 DESC",
+            SeriesTable(subject_, tier)),
+        SpanMs(tier), kMemberBits, member, within.from_ms, CeilTo(within.to_ms, SpanMs(tier)));
+  }
+
+  bool FindSample(int64_t member, const Window& within, Usage& usage) {
+    Cursor tick = db_.Query(
+        fmt::format("SELECT t.id, t.unix_ms FROM _tick t CROSS JOIN {} s ON s.id = (t.id << ?) + ?"
+                    " WHERE t.unix_ms > ? AND t.unix_ms <= ? ORDER BY t.unix_ms DESC, t.id DESC",
+                    SeriesTable(subject_, Tier::kRaw)),
+        kMemberBits, member, within.from_ms, within.to_ms);
+    if (!tick.Next()) return false;
+    usage.seen.to_ms = tick.Int(1);
+    ReadSamples(db_, subject_, tick.Int(0), {member, member}, [&](SampleRow& row) {
+      Derive(row.sample, yardsticks_.Of(subject_, member, row.spell));
+      SetLast(usage, subject_, row.sample, row.spell);
+    });
+    return true;
+  }
+
+  Connection& db_;
+  Subject subject_;
+  Yardsticks yardsticks_;
+};
+
+struct Gathering {
+  Usage usage;
+  int64_t last_tick = 0;
+  SampleRow last_row;
+  std::optional<Piece> last_bucket;
+};
+
+void NoteStart(Usage& usage, int64_t start_ms) {
+  usage.seen.from_ms =
+      usage.summary.samples == 0 ? start_ms : std::min(usage.seen.from_ms, start_ms);
+}
+
+void AddToDistributions(Usage& usage, const Sample& sample, int64_t& exact_values_left) {
+  usage.summary.AddToHistograms(sample);
+  usage.has_exact = usage.has_exact && --exact_values_left > 0;
+  for (size_t index = 0; usage.has_exact && index < usage.exact.size(); ++index) {
+    if (const std::optional<double> value = sample.Value(kDistributedMetrics[index])) {
+      usage.exact[index].emplace_back(*value, sample.interval_ms);
+    }
+  }
+}
+
+}  // namespace
+
+Statistics Usage::Of(Metric metric) const {
+  Statistics statistics{last.Get(metric), summary.Mean(metric), summary.Min(metric),
+                        summary.Max(metric)};
+  const size_t index = std::ranges::find(kDistributedMetrics, metric) - kDistributedMetrics.begin();
+  if (index == kDistributedMetrics.size()) return statistics;
+  const Part& part = summary.part(metric);
+  const auto percentile = [&](int percent) -> std::optional<double> {
+    if (has_exact) return ExactPercentile(exact[index], part.covered_ms, percent);
+    const std::optional<double> binned = summary.histograms[index].Percentile(percent);
+    return binned ? std::optional(std::max(part.min, std::min(*binned, part.max))) : std::nullopt;
+  };
+  statistics.p50 = percentile(50);
+  statistics.p95 = percentile(95);
+  statistics.p99 = percentile(99);
+  return statistics;
+}
+
+bool Usage::Join(Usage other) {
+  if (OverlapMs(seen, other.seen) > kCoverageToleranceMs) {
+    const bool fuller = other.summary.covered_ms > summary.covered_ms;
+    if (fuller) *this = std::move(other);
+    return fuller;
+  }
+  const bool newer = other.seen.to_ms > seen.to_ms;
+  if (newer) std::swap(*this, other);
+  summary.Merge(other.summary);
+  seen.from_ms = std::min(seen.from_ms, other.seen.from_ms);
+  has_exact = has_exact && other.has_exact;
+  for (size_t index = 0; index < exact.size(); ++index) {
+    exact[index].insert(exact[index].end(), other.exact[index].begin(), other.exact[index].end());
+    std::ranges::sort(exact[index]);
+  }
+  return newer;
+}
+
+Plan PlanUsage(Fleet& fleet, const Window& window, Subject subject) {
+  Plan plan = PlanWindow(fleet, window, {.histograms = true});
+  if (plan.pieces.size() == 1 && plan.pieces.front().tier == Tier::kRaw) return plan;
+  const std::string count_sql = fmt::format(
+      "SELECT count(*) FROM (SELECT 1 FROM _tick t CROSS JOIN {} s"
+      " ON s.id >= t.id << ?1 AND s.id < (t.id + 1) << ?1 WHERE t.unix_ms > ?2 AND t.unix_ms <= ?3 "
+      "LIMIT ?4)",
+      SeriesTable(subject, Tier::kRaw));
+  const auto has_few_samples = [&](Recording& recording) {
+    return recording.db.Int(count_sql, kMemberBits, window.from_ms, window.to_ms,
+                            kSamplesWorthReadingRaw) < kSamplesWorthReadingRaw;
+  };
+  const Piece all_raw{Tier::kRaw, window};
+  if (IsIntact(fleet, all_raw, false) && std::ranges::all_of(fleet.recordings, has_few_samples)) {
+    plan.pieces = {all_raw};
+  }
+  return plan;
+}
+
+std::map<int64_t, Usage> MeasureUsage(Recording& recording, Subject subject, const Plan& plan,
+                                      const Members& members, Percentiles percentiles) {
+  std::map<int64_t, Gathering> gathered;
+  int64_t exact_values_left = kMostExactValues;
+  ScanVisitor visitor;
+  visitor.on_sample = [&](int64_t tick, int64_t unix_ms, const SampleRow& row) {
+    Gathering& each = gathered[row.member];
+    NoteStart(each.usage, unix_ms - row.sample.interval_ms);
+    each.usage.summary.Add(row.sample, row.spell);
+    if (percentiles == Percentiles::kWanted)
+      AddToDistributions(each.usage, row.sample, exact_values_left);
+    if (tick < each.last_tick) return;
+    each.last_tick = tick;
+    each.last_row = row;
+    each.usage.seen.to_ms = unix_ms;
+  };
+  visitor.on_bucket = [&](int64_t member, Tier tier, int64_t end_ms, const Summary& summary) {
+    Gathering& each = gathered[member];
+    NoteStart(each.usage, end_ms - SpanMs(tier));
+    each.usage.summary.Merge(summary);
+    each.usage.has_exact = false;
+    each.last_bucket = {tier, {end_ms - SpanMs(tier), end_ms}};
+  };
+  if (percentiles == Percentiles::kWanted) {
+    visitor.on_histograms = [&](int64_t member, const Summary& histograms) {
+      if (gathered.contains(member)) gathered.at(member).usage.summary.Merge(histograms);
+    };
+  }
+  Scan(recording, subject, plan.pieces, members, visitor);
+
+  std::map<int64_t, Usage> usages;
+  LastFinder finder(recording.db, subject);
+  while (!gathered.empty()) {
+    auto entry = gathered.extract(gathered.begin());
+    auto& [usage, last_tick, last_row, last_bucket] = entry.mapped();
+    if (last_bucket && (last_tick == 0 || usage.seen.to_ms <= last_bucket->window.from_ms)) {
+      finder.Find(entry.key(), last_bucket->tier, last_bucket->window.to_ms, usage);
+    } else {
+      SetLast(usage, subject, last_row.sample, last_row.spell);
+    }
+    for (auto& values : usage.exact) std::ranges::sort(values);
+    usages.emplace(entry.key(), std::move(usage));
+  }
+  return usages;
+}
+
+}  // namespace headroom

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "queries/scan.h"
+
+namespace headroom {
+
+// One metric over a window. Each is absent where the metric was not known.
+struct Statistics {
+  std::optional<double> last, mean, min, max, p50, p95, p99;
+};
+
+// The use of one container or node over a window.
+struct Usage {
+  Summary summary;
+  Window seen;  // From the start of its first sample or bucket to its newest sample.
+  // The newest sample's values in public units; where raw data has expired, the means of the newest
+  // bucket.
+  Amounts last;
+  int64_t last_spell = 0;
+  // Every value and its weight, while all are raw and there are not too many.
+  std::array<std::vector<std::pair<double, int64_t>>, kDistributedMetrics.size()> exact;
+  bool has_exact = true;
+
+  [[nodiscard]] Statistics Of(Metric metric) const;
+  // Joins the same container's or node's use from another file, and returns whether that is now the
+  // newest. Files that overlap in time are copies, of which the fuller one counts.
+  bool Join(Usage other);
+};
+
+enum class Percentiles : uint8_t { kWanted, kNotWanted };
+
+// The plan for MeasureUsage. A window with few samples is read raw, so its percentiles are exact.
+Plan PlanUsage(Fleet& fleet, const Window& window, Subject subject);
+
+// By row id, for each member that has a sample in the plan's window.
+std::map<int64_t, Usage> MeasureUsage(Recording& recording, Subject subject, const Plan& plan,
+                                      const Members& members, Percentiles percentiles);
+
+}  // namespace headroom

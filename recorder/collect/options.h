@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "recorder/naming/description.h"
+#include "recorder/naming/options.h"
+#include "schema/model/time.h"
+
+namespace headroom {
+
+struct CollectorOptions {
+  std::filesystem::path host_root = "/";
+  int64_t interval_ms = 5 * kSecondMs;
+  // Path globs below the cgroup mount, without a leading slash.
+  std::vector<std::string> cgroups;
+  std::vector<std::string> excludes;
+  std::string node_name;  // The host's name when empty.
+  NodeGrant node_grant;   // What is given here beats what a scheduler says.
+  NamingOptions naming;
+
+  bool operator==(const CollectorOptions&) const = default;
+};
+
+}  // namespace headroom

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "schema/model/batch.h"
+
+namespace headroom {
+
+// What a runtime knows of a container and the kernel does not. Empty is unknown.
+struct Description {
+  std::string runtime;
+  std::string runtime_id;
+  std::string name;
+  std::string workload;
+  std::string image;
+  Labels labels;
+  Requests requests;
+  // Granted, though perhaps not enforced: they stand in where the kernel has no limit of its own.
+  std::optional<double> memory_limit_bytes;
+  std::optional<double> vmem_limit_bytes;
+  // Once it has ended.
+  std::optional<int64_t> exit_code;
+  bool oom_killed = false;
+
+  bool operator==(const Description&) const = default;
+};
+
+// What a cgroup's path alone says of it.
+struct Classification {
+  enum class Claim : uint8_t {
+    kContainer,  // Recorded, with all that lies beneath it.
+    kUnit,       // Recorded as long as it holds no container.
+    kOverhead,   // A runtime's helper: neither recorded nor looked into.
+  };
+
+  Claim claim = Claim::kContainer;
+  Description description;
+  std::string payload_child;  // A child cgroup on which the runtime may put the limits.
+};
+
+// A container as the collector sees it, for those who look it up.
+struct Sighting {
+  std::string container_id;
+  Description from_path;
+  std::string cgroup;  // With its leading slash; empty for a process tree.
+  std::optional<int64_t> pid;
+  Limits limits;
+  bool cpu_weight_is_shares = false;  // As on cgroup v1.
+  bool ended = false;
+};
+
+// What a scheduler may hand out on this node.
+struct NodeGrant {
+  std::optional<double> memory_bytes;
+  std::optional<double> vcores;
+  std::string partition;
+
+  bool operator==(const NodeGrant&) const = default;
+};
+
+}  // namespace headroom

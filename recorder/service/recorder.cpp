@@ -1,0 +1,132 @@
+#include "recorder/service/recorder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "recorder/collect/collector.h"
+#include "recorder/collect/schedule.h"
+#include "recorder/os/log.h"
+#include "recorder/os/signals.h"
+#include "recorder/os/systemd_notify.h"
+#include "recorder/os/writer_lock.h"
+#include "recorder/service/writer.h"
+
+namespace headroom {
+namespace {
+
+// About 16 MiB: over half an hour of 100 containers at the default interval.
+constexpr int64_t kQueuedSamples = 50'000;
+constexpr int64_t kLockPatienceMs = 10 * kSecondMs;
+
+const std::filesystem::path& Recordable(const std::filesystem::path& database) {
+  try {
+    RefuseForeignFile(database);
+  } catch (const NotADatabase&) {
+    // Where a recorder has been, it is a recording whose first page was destroyed.
+    if (!WriterLock::HadRecorder(database)) throw;
+  }
+  return database;
+}
+
+// The first tick is what most people look at, so it says what is wrong with this host.
+void Introduce(const Batch& batch, const Collector& collector, const RecorderOptions& options) {
+  Log(fmt::format("recording {} containers on {} (cgroup {}) every {} into {}",
+                  batch.containers.size(), batch.node, collector.mounts().version(),
+                  FormatDuration(batch.interval_ms), options.database.string()));
+  const auto any_has = [&](Metric metric) {
+    return std::ranges::any_of(batch.containers, [&](const Observation& each) {
+      return each.sample && each.sample->amounts.Get(metric);
+    });
+  };
+  if (batch.containers.empty()) return;
+  if (!any_has(Metric::kMemoryUsage)) {
+    Log("memory use will be unknown: no container has the memory controller; see `headroom check`");
+  }
+  if (!any_has(Metric::kPids) && !any_has(Metric::kMemoryUsage)) {
+    Log("little can be read of these cgroups: check the permissions under sys/fs/cgroup");
+  }
+}
+
+class Daemon {
+ public:
+  Daemon(RecorderOptions options, const std::function<RecorderOptions()>& reload)
+      : options_(std::move(options)),
+        reload_(reload),
+        collector_(std::make_unique<Collector>(options_.collector, clock_)),
+        lock_(Recordable(options_.database), WriterLock::Holder::kRecorder, kLockPatienceMs),
+        writer_(options_.database, options_.retention, queue_),
+        schedule_(clock_.MonotonicUs(), options_.collector.interval_ms * 1000) {
+    if (const std::optional<int64_t> after_ms = writer_.resumed_after_ms()) {
+      collector_->ResumeAfter(*after_ms);
+    }
+  }
+
+  void Run() {
+    const int64_t end_us =
+        options_.duration_ms ? schedule_.due_us() + (*options_.duration_ms * 1000) : INT64_MAX;
+    const int64_t longest_wait_us = WatchdogTimeoutMs().value_or(kHourMs) * 1000 / 3;
+    while (!writer_.has_given_up()) {
+      if (schedule_.ShouldTick(clock_.MonotonicUs())) TakeTick();
+      const int64_t now_us = clock_.MonotonicUs();
+      if (schedule_.due_us() > end_us && now_us >= end_us) break;
+      NotifySystemd("WATCHDOG=1");
+      const std::optional<siginfo_t> signal =
+          signals_.Wait(std::min(std::min(schedule_.due_us(), end_us) - now_us, longest_wait_us));
+      if (signal && signal->si_signo == SIGHUP) Reload();
+      if (signal && (signal->si_signo == SIGTERM || signal->si_signo == SIGINT)) break;
+    }
+    NotifySystemd("STOPPING=1");
+    writer_.Finish();
+  }
+
+ private:
+  void TakeTick() {
+    Batch batch = collector_->TakeTick();
+    batch.health.skipped_ticks = schedule_.Advance();
+    if (!std::exchange(last_tick_ms_, batch.time.unix_ms)) {
+      Introduce(batch, *collector_, options_);
+      NotifySystemd("READY=1");
+    }
+    queue_.Push(std::move(batch));
+  }
+
+  void Reload() {
+    try {
+      const RecorderOptions fresh = reload_();
+      if (fresh.database != options_.database) throw Error("--db cannot change without a restart");
+      if (fresh.collector != options_.collector) {
+        collector_ = std::make_unique<Collector>(fresh.collector, clock_);
+        if (last_tick_ms_) collector_->ResumeAfter(*last_tick_ms_);
+        const int64_t interval_us = fresh.collector.interval_ms * 1000;
+        schedule_ = {std::min(schedule_.due_us(), clock_.MonotonicUs() + interval_us), interval_us};
+      }
+      writer_.SetPolicy(fresh.retention);
+      options_ = fresh;
+      Log("reloaded the configuration");
+    } catch (const Error& failure) {
+      Log(fmt::format("the configuration stays as it was: {}", failure.what()));
+    }
+  }
+
+  RecorderOptions options_;
+  const std::function<RecorderOptions()>& reload_;
+  const Clock& clock_ = SystemClock();
+  // SIGXFSZ and SIGPIPE are blocked so that a file size limit or a closed log is a failed write.
+  Signals signals_{SIGTERM, SIGINT, SIGHUP, SIGXFSZ, SIGPIPE};
+  std::unique_ptr<Collector> collector_;
+  WriterLock lock_;
+  BatchQueue queue_{kQueuedSamples};
+  Writer writer_;
+  Schedule schedule_;
+  std::optional<int64_t> last_tick_ms_;
+};
+
+}  // namespace
+
+void Record(RecorderOptions options, const std::function<RecorderOptions()>& reload) {
+  Daemon(std::move(options), reload).Run();
+}
+
+}  // namespace headroom

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+
+#include "recorder/sources/cgroup_file.h"
+#include "recorder/sources/traffic.h"
+
+namespace headroom {
+
+// A cgroup's levels and counters at one instant, its children's included, alike for v1 and v2.
+struct CgroupUse {
+  Count cpu_us;
+  Count system_us;
+  Count periods;
+  Count throttled_periods;
+  Count usage_bytes;
+  Count inactive_file_bytes;
+  Count anon_bytes;
+  Count file_bytes;
+  Count swap_bytes;
+  Count peak_bytes;
+  Count ancestors_limit_bytes;  // v1 only: the least memory limit above it, even out of sight.
+  Count oom_kills;
+  Count limit_ooms;  // v2 only: times that its own limit, or a child's, could not be kept.
+  Count cpu_stall_us;
+  Count memory_stall_us;
+  Count io_stall_us;
+  Count pids;
+  Traffic disks;
+
+  [[nodiscard]] Count WorkingSetBytes() const;
+};
+
+class CgroupUseReader {
+ public:
+  // All three must outlive the reader. Call Reset when the paths change.
+  CgroupUseReader(const CgroupMounts& mounts, const CgroupPaths& paths, DescriptorBudget& budget)
+      : mounts_(mounts), paths_(paths), budget_(budget) {}
+
+  CgroupUse Read();
+  // v1 counts a kill only in the victim's own cgroup. This looks through those beneath, which is
+  // worth it only when the host has had a kill; the next Read includes what it finds.
+  void CountChildOomKills();
+  void Reset();
+
+ private:
+  enum File : uint8_t {
+    kCpuUsage,
+    kCpuModes,
+    kCpuStat,
+    kMemoryUsage,
+    kMemoryStat,
+    kMemoryPeak,
+    kMemoryEvents,
+    kSwap,
+    kCpuPressure,
+    kMemoryPressure,
+    kIoPressure,
+    kPids,
+    kDisks,
+    kFlatDisks,
+    kFileCount
+  };
+
+  FileText Text(File file, const CgroupPlace& place, std::string_view name) {
+    return ReadCgroupFile(files_[file], place, name, budget_);
+  }
+  void ReadCpu(CgroupUse& use);
+  void ReadMemoryV1(const CgroupPlace& place, CgroupUse& use);
+  void ReadMemoryV2(const CgroupPlace& place, CgroupUse& use);
+  Traffic ReadDisks();
+  void CountOomKillsBeneath(const Directory& root, const std::string& folder);
+
+  const CgroupMounts& mounts_;
+  const CgroupPaths& paths_;
+  DescriptorBudget& budget_;
+  std::array<KeptFile, kFileCount> files_;
+  std::map<uint64_t, int64_t> child_oom_kills_;  // By inode; a removed child's still count.
+};
+
+// Whether cgroup v1 counts disk bytes at all: recent kernels do only for throttled devices.
+bool CountsDiskBytes(const CgroupMounts& mounts);
+
+}  // namespace headroom

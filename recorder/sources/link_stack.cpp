@@ -1,0 +1,41 @@
+#include "recorder/sources/link_stack.h"
+
+#include <algorithm>
+#include <array>
+
+namespace headroom {
+
+bool LinkStack::IsCard(const std::string& name) const {
+  // On Hyper-V a card's traffic is also counted by the synthetic card that is its master.
+  return links_.Has(name + "/device") && !links_.Has(name + "/master/device");
+}
+
+bool LinkStack::LooksVirtual(const std::string& name) const {
+  constexpr std::array<std::string_view, 21> kPrefixes{
+      "veth",    "docker", "br",     "virbr", "bond", "team",   "cni",
+      "flannel", "cali",   "cilium", "lxc",   "tun",  "tap",    "vxlan",
+      "wg",      "ifb",    "dummy",  "sit",   "vnet", "podman", "kube-"};
+  const auto is_lower_link = [](const std::string& entry) { return entry.starts_with("lower_"); };
+  return name.find('.') != std::string::npos ||
+         std::ranges::any_of(kPrefixes, [&](auto prefix) { return name.starts_with(prefix); }) ||
+         std::ranges::any_of(links_.List(name), is_lower_link);
+}
+
+void LinkStack::KeepLowestLayer(std::vector<DeviceBytes>& interfaces) {
+  if (!std::ranges::equal(interfaces, names_, {}, &DeviceBytes::device)) {
+    names_.clear();
+    counted_.clear();
+    for (const DeviceBytes& interface : interfaces) names_.push_back(interface.device);
+    const auto counted = std::inserter(counted_, counted_.end());
+    std::ranges::copy_if(names_, counted, [&](const std::string& name) { return IsCard(name); });
+    // A machine that is itself a container has no card, and a copy may have no sysfs.
+    if (counted_.empty()) {
+      std::ranges::copy_if(names_, counted,
+                           [&](const std::string& name) { return !LooksVirtual(name); });
+    }
+  }
+  std::erase_if(interfaces,
+                [&](const DeviceBytes& interface) { return !counted_.contains(interface.device); });
+}
+
+}  // namespace headroom

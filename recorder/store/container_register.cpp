@@ -1,0 +1,236 @@
+#include "recorder/store/container_register.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include "recorder/store/node_register.h"
+#include "schema/db/json_columns.h"
+#include "schema/db/layout.h"
+#include "schema/db/sample_row.h"
+#include "schema/db/spells.h"
+
+namespace headroom {
+namespace {
+
+// The sum of what is known; zero of nothing, but unknown if all of it is.
+class KnownSum {
+ public:
+  void Add(std::optional<double> term) {
+    sum_ += term.value_or(0);
+    (term ? any_known_ : any_unknown_) = true;
+  }
+  [[nodiscard]] std::optional<double> sum() const {
+    return any_known_ || !any_unknown_ ? std::optional(sum_) : std::nullopt;
+  }
+
+ private:
+  double sum_ = 0;
+  bool any_known_ = false;
+  bool any_unknown_ = false;
+};
+
+// Requests come from a look-up, which may finish some ticks after the container was first seen.
+bool OnlyLearnsRequests(const Limits& before, Limits after) {
+  if (before.requests != Requests{}) return false;
+  after.requests = {};
+  if (!before.vmem_bytes) after.vmem_bytes.reset();
+  return before == after;
+}
+
+}  // namespace
+
+ContainerRegister::ContainerRegister(Connection& db, std::optional<int64_t> last_recorder_ms)
+    : db_(db) {
+  std::vector<std::string> running;
+  for (Cursor rows = db.Query("SELECT container_id FROM _container WHERE ended_ms IS NULL");
+       rows.Next();) {
+    running.push_back(rows.Text(0));
+  }
+  for (const std::string& container_id : running) {
+    Entry* entry = Find(container_id);
+    if (!entry->lease_ms && last_recorder_ms) entry->sampled_ms = *last_recorder_ms;
+  }
+}
+
+ContainerRegister::Entry* ContainerRegister::Find(const std::string& container_id) {
+  if (const auto found = entries_.find(container_id); found != entries_.end())
+    return &found->second;
+  Cursor row = db_.Query(
+      "SELECT c.id, c.ended_ms IS NULL, c.lease_ms,"
+      " coalesce(c.ended_ms, c.heard_ms, t.last_ms, c.started_ms)"
+      " FROM _container c LEFT JOIN _container_total t ON t.id = c.id WHERE c.container_id = ?",
+      container_id);
+  if (!row.Next()) return nullptr;
+  Entry entry{.row = row.Int(0),
+              .spell_is_open = row.Int(1) != 0,
+              .running = row.Int(1) != 0,
+              .sampled_ms = row.Int(3),
+              .lease_ms = row.MaybeInt(2)};
+  entry.spell = LatestSpell(db_, Subject::kContainer, entry.row).value_or(-1);
+  entry.limits = std::make_shared<const Limits>(ReadLimits(db_, entry.row, entry.spell));
+  return &(entries_[container_id] = entry);
+}
+
+std::optional<int64_t> ContainerRegister::RowOf(const std::string& container_id) {
+  return db_.Int("SELECT id FROM _container WHERE container_id = ?", container_id);
+}
+
+void ContainerRegister::Record(const Batch& batch, const Observation& observation,
+                               const TickRow& tick, int64_t sealed_tick) {
+  const std::optional<Sample>& sample = observation.sample;
+  Entry* entry = Find(observation.identity->container_id);
+  if (entry == nullptr && !sample) return;
+  if (entry == nullptr) entry = &entries_[observation.identity->container_id];
+  entry->listed_in_tick = tick.id;
+  if (sample && !entry->running) Start(*entry, observation, tick);
+  if (entry->identity != observation.identity) {
+    const bool changed = !entry->identity || *entry->identity != *observation.identity;
+    entry->identity = observation.identity;
+    if (changed) WriteIdentity(*entry, tick.node);
+  }
+  entry->cpu_cores = sample ? sample->Value(Metric::kCpu) : std::nullopt;
+  entry->memory_bytes = sample ? sample->Value(Metric::kMemory) : std::nullopt;
+  if (sample && entry->sampled_in_tick != tick.id) {
+    FollowLimits(*entry, observation.limits, sample->interval_ms, tick);
+    InsertSample(db_, Subject::kContainer, tick.id, {entry->row, entry->spell, *sample});
+    entry->sampled_in_tick = tick.id;
+    entry->sampled_ms = tick.unix_ms;
+    if (batch.origin == Origin::kGuest) {
+      entry->lease_ms = kMinuteMs + (3 * batch.interval_ms);
+      db_.Run("UPDATE _container SET heard_ms = ?, lease_ms = ? WHERE id = ?", tick.unix_ms,
+              entry->lease_ms, entry->row);
+    }
+  }
+  if (observation.ending) End(*entry, *observation.ending, tick, sealed_tick);
+}
+
+void ContainerRegister::Start(Entry& entry, const Observation& observation, const TickRow& tick) {
+  const Identity& identity = *observation.identity;
+  entry.running = true;
+  if (entry.row != 0) {
+    // The same run again: a unit that held a container for a while, or one that was excluded.
+    db_.Run("UPDATE _container SET ended_ms = NULL, exit_code = NULL, oom_killed = 0 WHERE id = ?",
+            entry.row);
+    InsertEvent(db_, tick, entry.row, "start", {{"already_running", true}});
+    return;
+  }
+  const int64_t interval_ms = observation.sample.value_or(Sample{}).interval_ms;
+  const int64_t started_ms = identity.started_ms.value_or(tick.unix_ms - interval_ms);
+  db_.Run(
+      "INSERT INTO _container (container_id, node, name, workload, labels, started_ms)"
+      " VALUES (?, ?, '', '', '{}', ?)",
+      identity.container_id, tick.node, started_ms);
+  entry.row = db_.last_insert_id();
+  const bool counted_from_birth = observation.sample.value_or(Sample{}).amounts.Get(Metric::kCpu) &&
+                                  started_ms >= tick.unix_ms - interval_ms - kSecondMs;
+  InsertEvent(db_, tick, entry.row, "start", {{"already_running", !counted_from_birth}});
+}
+
+void ContainerRegister::WriteIdentity(const Entry& entry, int64_t node) {
+  const Identity& identity = *entry.identity;
+  const auto text = [](const std::string& bytes) { return ToScalar(ValidUtf8(bytes)); };
+  db_.Run(
+      "UPDATE _container SET node = ?, parent_id = ?, name = ?, workload = ?, runtime = ?,"
+      " runtime_id = ?, cgroup = ?, image = ?, memory_basis = ?, labels = ?,"
+      " pid = coalesce(?, pid) WHERE id = ?",
+      node, text(identity.parent_id), ValidUtf8(identity.name),
+      ValidUtf8(identity.workload.empty() ? identity.name : identity.workload),
+      text(identity.runtime), text(identity.runtime_id), text(identity.cgroup),
+      text(identity.image), text(identity.memory_basis), LabelsToJson(identity.labels),
+      identity.pid, entry.row);
+}
+
+void ContainerRegister::FollowLimits(Entry& entry, const std::shared_ptr<const Limits>& limits,
+                                     int64_t interval_ms, const TickRow& tick) {
+  const std::shared_ptr<const Limits> before = std::exchange(entry.limits, limits);
+  if (entry.spell_is_open && (before == limits || *before == *limits)) return;
+  int64_t from_ms = tick.unix_ms - interval_ms;
+  if (entry.spell_is_open && entry.spell == 0 && OnlyLearnsRequests(*before, *limits)) {
+    from_ms =
+        db_.Int("DELETE FROM _container_spell WHERE container = ? RETURNING from_ms", entry.row)
+            .value_or(from_ms);
+    --entry.spell;
+  } else if (entry.spell_is_open) {
+    // It follows on without a hole, unless the recorder was away.
+    if (std::abs(from_ms - entry.sampled_ms) < interval_ms) from_ms = entry.sampled_ms;
+    CloseSpell(entry);
+    const std::vector<Field> changes = ChangedFields(before->Fields(), limits->Fields());
+    if (!changes.empty()) InsertEvent(db_, tick, entry.row, "resize", changes);
+  }
+  InsertLimits(db_, entry.row, ++entry.spell, from_ms, *limits);
+  entry.spell_is_open = true;
+}
+
+void ContainerRegister::CloseSpell(Entry& entry) {
+  db_.Run("UPDATE _container_spell SET to_ms = ? WHERE container = ? AND spell = ?",
+          entry.sampled_ms, entry.row, entry.spell);
+  entry.spell_is_open = false;
+}
+
+void ContainerRegister::End(Entry& entry, const Ending& ending, const TickRow& tick,
+                            int64_t sealed_tick) {
+  const std::vector<Field> detail{{"exit_code", ToScalar(std::optional<double>(ending.exit_code))},
+                                  {"oom_killed", ending.oom_killed}};
+  db_.Run("UPDATE _container SET ended_ms = ?, exit_code = ?, oom_killed = ? WHERE id = ?",
+          entry.sampled_ms, ending.exit_code, ending.oom_killed ? 1 : 0, entry.row);
+  if (std::exchange(entry.running, false)) {
+    CloseSpell(entry);
+    InsertEvent(db_, tick, entry.row, "exit", detail);
+  } else {
+    db_.Run(
+        "UPDATE _event SET detail = ? WHERE id ="
+        " (SELECT max(id) FROM _event WHERE container = ? AND kind = 'exit')",
+        FieldsToJson(detail), entry.row);
+  }
+  if (ending.unsampled_oom_kills == 0) return;
+  db_.Run(
+      "UPDATE _container_sample SET oom_kills = coalesce(oom_kills, 0) + ?1 WHERE id IN"
+      " (SELECT (id << ?2) + ?3 FROM _tick WHERE unix_ms = ?4 AND id > ?5)",
+      ending.unsampled_oom_kills, kMemberBits, entry.row, entry.sampled_ms, sealed_tick);
+}
+
+void ContainerRegister::EndMissing(const Batch& batch, const TickRow& tick) {
+  for (auto found = entries_.begin(); found != entries_.end();) {
+    Entry& entry = found->second;
+    const bool missing = entry.lease_ms
+                             ? std::abs(tick.unix_ms - entry.sampled_ms) > *entry.lease_ms
+                             : batch.origin == Origin::kRecorder;
+    if (entry.running && entry.listed_in_tick != tick.id && missing) End(entry, {}, tick, tick.id);
+    found = entry.running ? std::next(found) : entries_.erase(found);
+  }
+}
+
+void ContainerRegister::AddSums(Sample& node_sample) const {
+  KnownSum cpu_cores;
+  KnownSum memory_bytes;
+  double allocated_memory_bytes = 0;
+  double allocated_vcores = 0;
+  double containers = 0;
+  for (const auto& [container_id, entry] : entries_) {
+    if (entry.identity && entries_.contains(entry.identity->parent_id)) continue;
+    cpu_cores.Add(entry.cpu_cores);
+    memory_bytes.Add(entry.memory_bytes);
+    const Allocation allocation = entry.limits->Allocated();
+    allocated_memory_bytes += allocation.memory_bytes.value_or(0);
+    allocated_vcores += allocation.vcores.value_or(0);
+    containers += entry.limits->requests.opportunistic ? 0 : 1;
+  }
+  using enum Metric;
+  Amounts& amounts = node_sample.amounts;
+  if (const std::optional<double> cores = cpu_cores.sum()) {
+    const double containers_us =
+        std::round(*cores * static_cast<double>(node_sample.interval_ms) * 1000);
+    amounts.Set(kContainersCpu, containers_us);
+    if (const std::optional<double> busy_us = amounts.Get(kCpu)) {
+      amounts.Set(kUnattributedCpu, std::max(0.0, *busy_us - containers_us));
+    }
+  }
+  amounts.Set(kContainersMemory, memory_bytes.sum());
+  amounts.Set(kAllocatedMemory, allocated_memory_bytes);
+  amounts.Set(kAllocatedVcores, allocated_vcores);
+  amounts.Set(kAllocatedContainers, containers);
+}
+
+}  // namespace headroom

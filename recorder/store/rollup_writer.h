@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+
+#include "schema/db/spells.h"
+#include "schema/model/summary.h"
+#include "schema/model/tier.h"
+
+namespace headroom {
+
+// Samples that fall in one bucket and are not in its rows yet.
+struct BucketDelta {
+  struct Member {
+    Summary summary;
+    Window seen;  // The times of its first and last sample.
+  };
+
+  int64_t bucket = 0;
+  std::array<std::map<int64_t, Member>, kSubjects.size()> members;  // By subject, then row id.
+
+  void Add(Subject subject, int64_t member, const Summary& summary, const Window& seen);
+  [[nodiscard]] int64_t rows() const { return std::ssize(members[0]) + std::ssize(members[1]); }
+};
+
+// Merges five-minute deltas into all rollup tiers and the lifetime totals, within the caller's
+// transaction. Consecutive deltas of one hour or day are written to that tier once.
+class RollupWriter {
+ public:
+  explicit RollupWriter(Connection& db) : db_(db), yardsticks_(db) {}
+
+  void Add(const BucketDelta& five_minutes) { Write(Tier::kFiveMinutes, five_minutes); }
+  // Writes the hour and day that are still held.
+  void Finish();
+
+ private:
+  void Write(Tier tier, const BucketDelta& delta);
+  void WriteHeld(Tier tier);
+  void MergeRows(Subject subject, Tier tier, const BucketDelta& delta, bool bucket_is_new);
+  void AddToTotals(int64_t container, const BucketDelta::Member& member);
+
+  Connection& db_;
+  Yardsticks yardsticks_;
+  std::map<Tier, BucketDelta> held_;
+};
+
+// Notes that a node was being sampled, joining the span to those that it touches.
+void AddCoverage(Connection& db, int64_t node, Window span);
+
+}  // namespace headroom

@@ -1,0 +1,161 @@
+#include "schema/db/connection.h"
+
+#include <SQLiteCpp/Column.h>
+#include <SQLiteCpp/Database.h>
+#include <SQLiteCpp/Statement.h>
+#include <sqlite3.h>
+
+#include <cmath>
+#include <utility>
+
+namespace headroom {
+namespace {
+
+constexpr int kBusyTimeoutMs = 5000;
+
+StorageError::Cause CauseOf(int code) {
+  using enum StorageError::Cause;
+  switch (code & 0xff) {
+    case SQLITE_BUSY:
+    case SQLITE_LOCKED:
+      return kBusy;
+    case SQLITE_FULL:
+      return kFull;
+    case SQLITE_CORRUPT:
+    case SQLITE_NOTADB:
+      return kCorrupt;
+    case SQLITE_READONLY:
+    case SQLITE_CANTOPEN:
+      return kReadOnly;
+    default:
+      return kOther;
+  }
+}
+
+// Keeps SQLiteCpp's exception type, and so its headers, within this file.
+template <typename Call>
+auto Translated(const Call& call) -> decltype(call()) {
+  try {
+    return call();
+  } catch (const SQLite::Exception& failure) {
+    throw StorageError(CauseOf(failure.getErrorCode()), failure.what());
+  }
+}
+
+}  // namespace
+
+Cursor::Cursor(Cursor&& other) noexcept
+    : statement_(std::exchange(other.statement_, nullptr)), bound_(other.bound_) {}
+
+Cursor::~Cursor() {
+  if (statement_ == nullptr) return;
+  statement_->tryReset();
+  statement_->clearBindings();
+}
+
+void Cursor::Bind(int64_t number) { statement_->bind(++bound_, number); }
+
+void Cursor::Bind(double number) {
+  if (number == std::trunc(number) && std::abs(number) < 9e18) {
+    Bind(static_cast<int64_t>(number));
+  } else {
+    statement_->bind(++bound_, number);
+  }
+}
+
+void Cursor::Bind(std::string_view text) { statement_->bind(++bound_, std::string(text)); }
+
+void Cursor::Bind(Blob blob) {
+  statement_->bind(++bound_, blob.bytes.data(), static_cast<int>(blob.bytes.size()));
+}
+
+void Cursor::Bind(const Scalar& scalar) {
+  if (const auto* text = std::get_if<std::string>(&scalar)) {
+    Bind(*text);
+  } else if (const auto* number = std::get_if<double>(&scalar)) {
+    Bind(*number);
+  } else if (const auto* flag = std::get_if<bool>(&scalar)) {
+    Bind(*flag ? 1 : 0);
+  } else {
+    BindNull();
+  }
+}
+
+bool Cursor::Next() {
+  return Translated([this] { return statement_->executeStep(); });
+}
+
+int64_t Cursor::Int(int column) const { return statement_->getColumn(column).getInt64(); }
+
+std::optional<int64_t> Cursor::MaybeInt(int column) const {
+  const SQLite::Column value = statement_->getColumn(column);
+  return value.isNull() ? std::nullopt : std::optional(value.getInt64());
+}
+
+std::optional<double> Cursor::MaybeReal(int column) const {
+  const SQLite::Column value = statement_->getColumn(column);
+  const double number = value.getDouble();
+  // NULL reads as zero, so only a zero needs the second call.
+  return number == 0 && value.isNull() ? std::nullopt : std::optional(number);
+}
+
+std::string_view Cursor::Bytes(int column) const {
+  const SQLite::Column value = statement_->getColumn(column);
+  const auto* bytes = static_cast<const char*>(value.getBlob());
+  return bytes == nullptr ? "" : std::string_view(bytes, value.getBytes());
+}
+
+Scalar Cursor::Any(int column) const {
+  return statement_->getColumn(column).isText() ? Scalar(Text(column))
+                                                : ToScalar(MaybeReal(column));
+}
+
+int Cursor::column_count() const { return statement_->getColumnCount(); }
+
+std::string Cursor::ColumnName(int column) const { return statement_->getColumnName(column); }
+
+Connection::Connection(const std::string& uri, int flags)
+    : database_(Translated([&] {
+        return std::make_unique<SQLite::Database>(
+            uri, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, kBusyTimeoutMs);
+      })) {
+  // Otherwise a mistyped "column" silently becomes a string.
+  sqlite3_db_config(handle(), SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
+  sqlite3_db_config(handle(), SQLITE_DBCONFIG_DQS_DDL, 0, nullptr);
+}
+
+Connection::Connection(Connection&&) noexcept = default;
+Connection::~Connection() = default;
+
+void Connection::RunScript(const std::string& sql) {
+  Translated([&] { return database_->exec(sql); });
+}
+
+int64_t Connection::changes() const { return sqlite3_changes64(handle()); }
+int64_t Connection::last_insert_id() const { return database_->getLastInsertRowid(); }
+sqlite3* Connection::handle() const { return database_->getHandle(); }
+
+SQLite::Statement& Connection::Prepared(std::string_view sql) {
+  auto found = statements_.find(sql);
+  if (found == statements_.end()) {
+    auto statement = Translated(
+        [&] { return std::make_unique<SQLite::Statement>(*database_, std::string(sql)); });
+    found = statements_.emplace(sql, std::move(statement)).first;
+  }
+  return *found->second;
+}
+
+Transaction::Transaction(Connection& connection) : connection_(connection) {
+  connection_.Run("BEGIN IMMEDIATE");
+}
+
+Transaction::~Transaction() {
+  // SQLite has already rolled back after some errors, such as a full disk.
+  if (sqlite3_get_autocommit(connection_.handle()) == 0) {
+    sqlite3_exec(connection_.handle(), "ROLLBACK", nullptr, nullptr, nullptr);
+  }
+}
+
+void Transaction::Commit() { connection_.Run("COMMIT"); }
+
+}  // namespace headroom

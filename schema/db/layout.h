@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "schema/model/metric.h"
+#include "schema/model/tier.h"
+
+namespace headroom {
+
+// Samples, rollups and histograms are keyed by a slot (a tick's id or a bucket's number) and a
+// member (a container's or node's row id), packed into one row id.
+inline constexpr int kMemberBits = 30;
+inline constexpr int64_t kLastMember = (int64_t{1} << kMemberBits) - 1;
+
+constexpr int64_t RowId(int64_t slot, int64_t member) { return (slot << kMemberBits) + member; }
+constexpr int64_t MemberOf(int64_t row_id) { return row_id & kLastMember; }
+constexpr int64_t SlotOf(int64_t row_id) { return row_id >> kMemberBits; }
+
+// "container" or "node".
+std::string_view SubjectName(Subject subject);
+// "raw", "5m", "1h" or "1d".
+std::string_view TierName(Tier tier);
+// The table of samples, or of a tier's rollups.
+std::string SeriesTable(Subject subject, Tier tier);
+std::string HistogramTable(Subject subject, Tier tier);
+// "?, ?, ?"
+std::string Placeholders(size_t count);
+
+}  // namespace headroom

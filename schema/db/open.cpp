@@ -1,0 +1,146 @@
+#include "schema/db/open.h"
+
+#include <fmt/core.h>
+#include <sqlite3.h>
+#include <unistd.h>
+
+#include <system_error>
+#include <vector>
+
+#include "schema/db/embedded_sql.h"
+#include "schema/db/views.h"
+#include "schema/model/text.h"
+
+namespace headroom {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int64_t kApplicationId = 0x4844524d;  // "HDRM"
+
+std::vector<std::string_view> Migrations() {
+  std::vector<std::string_view> scripts;
+  for (const SqlFile& file : EmbeddedSql()) {
+    if (file.path.starts_with("schema/migrations/")) scripts.push_back(file.text);
+  }
+  return scripts;
+}
+
+std::string UriOf(const fs::path& file, std::string_view parameters = "") {
+  std::string path = ReplaceAll(fs::absolute(file).string(), "%", "%25");
+  path = ReplaceAll(ReplaceAll(path, "?", "%3f"), "#", "%23");
+  return fmt::format("file://{}?{}", path, parameters);
+}
+
+int64_t SizeOrZero(const fs::path& file) {
+  std::error_code absent;
+  const uintmax_t bytes = fs::file_size(file, absent);
+  return absent ? 0 : static_cast<int64_t>(bytes);
+}
+
+int64_t RequireKnownFormat(Connection& connection, const fs::path& file) {
+  const int64_t format = connection.Int("PRAGMA user_version").value_or(0);
+  if (format > CurrentFormat()) {
+    throw Error(fmt::format("{} has format {} and this headroom knows up to {}: upgrade headroom",
+                            file.string(), format, CurrentFormat()));
+  }
+  return format;
+}
+
+void Migrate(Connection& connection, const fs::path& file) {
+  const int64_t format = RequireKnownFormat(connection, file);
+  if (format == CurrentFormat() && ViewsAreCurrent(connection)) return;
+  // This has no effect once a table exists, or in WAL mode.
+  if (format == 0) connection.RunScript("PRAGMA auto_vacuum = INCREMENTAL");
+  connection.RunScript("PRAGMA synchronous = FULL");
+  Transaction transaction(connection);
+  DropViews(connection);
+  const std::vector<std::string_view> scripts = Migrations();
+  for (auto script = scripts.begin() + format; script != scripts.end(); ++script) {
+    connection.RunScript(std::string(*script));
+  }
+  CreateViews(connection);
+  connection.RunScript(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
+                                   kApplicationId, CurrentFormat()));
+  transaction.Commit();
+}
+
+Connection OpenReadOnly(const fs::path& file, std::string_view parameters) {
+  Connection connection(UriOf(file, parameters), SQLITE_OPEN_READONLY);
+  RequireKnownFormat(connection, file);
+  return connection;
+}
+
+}  // namespace
+
+int64_t CurrentFormat() { return std::ssize(Migrations()); }
+
+void RefuseForeignFile(const fs::path& file) {
+  if (access(file.c_str(), R_OK) != 0) {
+    if (errno == ENOENT) return;
+    throw Error(fmt::format("cannot read {}: {}; check its permissions or give another --db",
+                            file.string(), std::generic_category().message(errno)));
+  }
+  if (!fs::is_regular_file(file)) {
+    throw Error(fmt::format("{} is not a regular file: give --db a file's name", file.string()));
+  }
+  if (SizeOrZero(file) == 0) return;
+  try {
+    // The mark is written before the file enters WAL mode, so the main file alone has it. Without
+    // writable_schema, a checkpoint that is half done would look like damage.
+    Connection header(UriOf(file, "immutable=1"), SQLITE_OPEN_READONLY);
+    sqlite3_db_config(header.handle(), SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, nullptr);
+    if (header.Int("PRAGMA application_id") != kApplicationId) {
+      throw Error(
+          fmt::format("{} is another program's database: give another --db", file.string()));
+    }
+    RequireKnownFormat(header, file);
+  } catch (const StorageError& failure) {
+    if (failure.cause() != StorageError::Cause::kCorrupt) throw;
+    throw NotADatabase(fmt::format("{} is not a headroom database ({}): give another --db",
+                                   file.string(), failure.what()));
+  }
+}
+
+Connection OpenForReading(const fs::path& file) {
+  RefuseForeignFile(file);
+  if (SizeOrZero(file) == 0) {
+    throw Error(fmt::format("{0} {1}: start with `headroom record --db {0}`, or give another --db",
+                            file.string(), fs::exists(file) ? "is empty" : "does not exist"));
+  }
+  try {
+    return OpenReadOnly(file, "");
+  } catch (const StorageError& failure) {
+    if (failure.cause() != StorageError::Cause::kReadOnly) throw;
+    // WAL mode needs side files that this user may not create. With no WAL, the file is complete.
+    if (SizesOf(file).wal_bytes == 0) return OpenReadOnly(file, "immutable=1");
+    throw Error(fmt::format("cannot read {0}-wal or {0}-shm: they need the same access as {0}",
+                            file.string()));
+  }
+}
+
+Connection OpenForWriting(const fs::path& file) {
+  RefuseForeignFile(file);
+  Connection connection(UriOf(file), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+  // Side files that stay let a reader who cannot write the folder open the file later.
+  int persist = 1;
+  sqlite3_file_control(connection.handle(), "main", SQLITE_FCNTL_PERSIST_WAL, &persist);
+  if (sqlite3_db_readonly(connection.handle(), "main") == 1) {
+    throw Error(
+        fmt::format("cannot write {}: check its permissions or give another --db", file.string()));
+  }
+  Migrate(connection, file);
+  // Debian turns secure_delete on, which would rewrite every page that retention frees.
+  connection.RunScript(
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
+      "PRAGMA temp_store = MEMORY");
+  return connection;
+}
+
+FileSizes SizesOf(const fs::path& file) {
+  std::error_code ignored;
+  // SQLite puts the WAL beside the file that a link leads to.
+  return {SizeOrZero(file), SizeOrZero(fs::weakly_canonical(file, ignored).string() + "-wal")};
+}
+
+}  // namespace headroom

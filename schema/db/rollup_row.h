@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "schema/db/connection.h"
+#include "schema/db/sample_row.h"
+#include "schema/db/spells.h"
+#include "schema/model/summary.h"
+#include "schema/model/tier.h"
+
+namespace headroom {
+
+// A Summary as a row of a rollup table. The columns lose nothing, yet are mostly small integers:
+//   X_max, X_range  the maximum, and its distance to the minimum. For a rate they are amounts per
+//                   `step_ms`, the samples' usual interval; for a gauge, in its stored unit.
+//   X_sum           a rate's or count's amount; otherwise the integral above the minimum.
+//   irregular       JSON, mostly NULL. {"X": ms} where X was known for only part of `covered_ms`;
+//                   {"mixed": true, "X": [ms, sum, min, max]} for the relative metrics where the
+//                   limits changed. Otherwise those follow from the limits of `spell`.
+
+// Replaces the row, and its histograms in the tiers that have them.
+void WriteRollup(Connection& db, Subject subject, Tier tier, int64_t bucket, int64_t member,
+                 const Summary& summary);
+
+// The summaries come without histograms.
+void ReadRollups(Connection& db, Subject subject, Tier tier, int64_t bucket, MemberRange members,
+                 Yardsticks& yardsticks,
+                 const std::function<void(int64_t member, Summary&)>& visit);
+// The summaries hold nothing but histograms.
+void ReadHistograms(Connection& db, Subject subject, Tier tier, int64_t bucket, MemberRange members,
+                    const std::function<void(int64_t member, Summary&)>& visit);
+
+// The same decoding as SQL expressions over a row `r`, for all but the relative metrics.
+std::string RollupMeanSql(const MetricInfo& info);
+std::string RollupMaxSql(const MetricInfo& info);
+std::string RollupTotalSql(const MetricInfo& info);
+
+}  // namespace headroom

@@ -1,0 +1,96 @@
+#include "schema/db/spells.h"
+
+#include <fmt/core.h>
+
+#include "schema/db/layout.h"
+#include "schema/model/text.h"
+
+namespace headroom {
+namespace {
+
+void InsertFields(Connection& db, std::string_view table, const std::vector<Field>& fields) {
+  std::vector<std::string> names;
+  names.reserve(fields.size());
+  for (const Field& field : fields) names.push_back(field.name);
+  Cursor insert = db.Query(fmt::format("INSERT INTO {} ({}) VALUES ({})", table, Join(names, ", "),
+                                       Placeholders(names.size())));
+  for (const Field& field : fields) insert.Bind(field.value);
+  insert.Next();
+}
+
+Limit LimitAt(const Cursor& row, int column) {
+  return {StateNamed(row.Bytes(column)), row.MaybeReal(column + 1), row.MaybeReal(column + 2),
+          row.Text(column + 3)};
+}
+
+}  // namespace
+
+void InsertLimits(Connection& db, int64_t container, int64_t spell, int64_t from_ms,
+                  const Limits& limits) {
+  std::vector<Field> fields = limits.Fields();
+  fields.insert(fields.end(), {{"container", static_cast<double>(container)},
+                               {"spell", static_cast<double>(spell)},
+                               {"from_ms", static_cast<double>(from_ms)},
+                               {"own_memory_bytes", ToScalar(limits.memory_bytes.own)},
+                               {"own_cpu_cores", ToScalar(limits.cpu_cores.own)},
+                               {"opportunistic", limits.requests.opportunistic},
+                               {"cores_per_vcore", limits.cores_per_vcore}});
+  InsertFields(db, "_container_spell", fields);
+}
+
+std::string_view LimitsColumns() {
+  return "l.memory_limit_state, l.memory_limit_bytes, l.own_memory_bytes, l.memory_limit_cgroup,"
+         " l.cpu_limit_state, l.cpu_limit_cores, l.own_cpu_cores, l.cpu_limit_cgroup,"
+         " l.vmem_limit_bytes, l.pids_limit, l.cpu_weight, l.memory_request_bytes,"
+         " l.cpu_request_cores, l.vcores, l.opportunistic, l.cores_per_vcore";
+}
+
+Limits LimitsAt(const Cursor& row, int first_column) {
+  const auto real = [&](int offset) { return row.MaybeReal(first_column + offset); };
+  return {.memory_bytes = LimitAt(row, first_column),
+          .cpu_cores = LimitAt(row, first_column + 4),
+          .vmem_bytes = real(8),
+          .pids = real(9),
+          .cpu_weight = real(10),
+          .requests = {real(11), real(12), real(13), real(14) == 1},
+          .cores_per_vcore = real(15).value_or(1)};
+}
+
+Limits ReadLimits(Connection& db, int64_t container, int64_t spell) {
+  static const std::string sql = fmt::format(
+      "SELECT {} FROM _container_spell l WHERE container = ? AND spell = ?", LimitsColumns());
+  Cursor row = db.Query(sql, container, spell);
+  return row.Next() ? LimitsAt(row, 0) : Limits{};
+}
+
+void InsertCapacity(Connection& db, int64_t node, int64_t spell, int64_t from_ms,
+                    const Capacity& capacity) {
+  db.Run("INSERT INTO _node_spell VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, ''))", node, spell,
+         from_ms, capacity.total_memory_bytes, capacity.total_cpu_cores,
+         capacity.allocatable_memory_bytes, capacity.total_vcores, capacity.partition);
+}
+
+Capacity ReadCapacity(Connection& db, int64_t node, int64_t spell) {
+  Cursor row = db.Query(
+      "SELECT total_memory_bytes, total_cpu_cores, allocatable_memory_bytes, total_vcores,"
+      " partition FROM _node_spell WHERE node = ? AND spell = ?",
+      node, spell);
+  if (!row.Next()) return {};
+  return {row.MaybeReal(0), row.MaybeReal(1), row.MaybeReal(2), row.MaybeReal(3), row.Text(4)};
+}
+
+std::optional<int64_t> LatestSpell(Connection& db, Subject subject, int64_t member) {
+  return db.Int(
+      fmt::format("SELECT max(spell) FROM _{0}_spell WHERE {0} = ?", SubjectName(subject)), member);
+}
+
+const Yardstick& Yardsticks::Of(Subject subject, int64_t member, int64_t spell) {
+  const auto [entry, is_new] = known_[static_cast<size_t>(subject)].try_emplace({member, spell});
+  if (is_new) {
+    entry->second = subject == Subject::kContainer ? ReadLimits(db_, member, spell).yardstick()
+                                                   : ReadCapacity(db_, member, spell).yardstick();
+  }
+  return entry->second;
+}
+
+}  // namespace headroom

@@ -1,0 +1,201 @@
+#include "schema/db/views.h"
+
+#include <fmt/core.h>
+
+#include <vector>
+
+#include "schema/db/embedded_sql.h"
+#include "schema/db/layout.h"
+#include "schema/db/rollup_row.h"
+#include "schema/model/identity.h"
+#include "schema/model/text.h"
+
+namespace headroom {
+namespace {
+
+std::string ViewColumn(std::string_view expression, std::string_view name,
+                       std::string_view meaning) {
+  return fmt::format("  {} AS {},  -- {}\n", expression, name, meaning);
+}
+
+// What a relative metric divides by, over a spell `l`.
+std::string DivisorSql(Subject subject, Metric relative) {
+  const bool node = subject == Subject::kNode;
+  if (relative == Metric::kMemoryUsedRatio) {
+    return node ? "l.total_memory_bytes" : "l.memory_limit_bytes";
+  }
+  if (relative == Metric::kCpuUsedRatio) return node ? "l.total_cpu_cores" : "l.cpu_limit_cores";
+  return node ? "coalesce(l.total_cpu_cores / l.total_vcores, 1)" : "l.cores_per_vcore";
+}
+
+const MetricInfo& BaseOf(const MetricInfo& relative) {
+  return Info(RelationOf(relative.metric, {}).base);
+}
+
+// Over a sample `s` and its spell `l`.
+std::string SampleValueSql(Subject subject, const MetricInfo& info) {
+  if (info.kind == MetricKind::kRelative) {
+    return fmt::format("{} * 1.0 / {}", SampleValueSql(subject, BaseOf(info)),
+                       DivisorSql(subject, info.metric));
+  }
+  if (info.kind == MetricKind::kRate) {
+    return fmt::format("s.{} * 1000.0 / (s.interval_ms * {:.1f})", info.column,
+                       info.amounts_per_unit);
+  }
+  if (info.metric == Metric::kCpuThrottledRatio) return "s.throttled_periods * 1.0 / s.periods";
+  if (info.metric == Metric::kOomKillsPerSample) return "s.oom_kills";
+  // REAL, so that dividing it by a limit is not an integer division.
+  return fmt::format("s.{} * {:.1f}", info.column, 1 / info.stored_per_amount);
+}
+
+// From a sum in stored units (times milliseconds, for a gauge) to the public total.
+std::string TotalSql(const MetricInfo& info, const std::string& stored_sum) {
+  if (info.kind == MetricKind::kGauge) {
+    return fmt::format("{} * {:.1f} / 1000", stored_sum, 1 / info.stored_per_amount);
+  }
+  return info.amounts_per_unit == 1 ? stored_sum
+                                    : fmt::format("{} / {:.1f}", stored_sum, info.amounts_per_unit);
+}
+
+std::string StoredSumSql(const MetricInfo& info) {
+  return fmt::format("s.{}{}", info.column,
+                     info.kind == MetricKind::kGauge ? " * 1.0 * s.interval_ms" : "");
+}
+
+std::string SampleColumns(Subject subject) {
+  std::string values;
+  std::string totals;
+  for (const MetricInfo& info : MetricsOf(subject)) {
+    if (!info.name.empty() && info.metric != Metric::kOomKillsPerSample) {
+      values += ViewColumn(SampleValueSql(subject, info), info.name, info.meaning);
+    }
+    if (!info.total_name.empty()) {
+      totals += ViewColumn(TotalSql(info, StoredSumSql(info)), info.total_name, info.total_meaning);
+    }
+  }
+  return values + totals;
+}
+
+std::string RollupColumns(Subject subject) {
+  std::string values;
+  std::string totals;
+  for (const MetricInfo& info : MetricsOf(subject)) {
+    if (!info.total_name.empty()) {
+      totals += ViewColumn(RollupTotalSql(info), info.total_name, info.total_meaning);
+    }
+    if (info.name.empty()) continue;
+    const bool relative = info.kind == MetricKind::kRelative;
+    std::string mean = RollupMeanSql(relative ? BaseOf(info) : info);
+    std::string max = RollupMaxSql(relative ? BaseOf(info) : info);
+    if (relative) {
+      const std::string divisor = DivisorSql(subject, info.metric);
+      mean = fmt::format(
+          "iif(r.irregular ->> 'mixed', (r.irregular ->> '$.{0}[1]') * 1.0"
+          " / (r.irregular ->> '$.{0}[0]'), {1} / {2})",
+          info.column, mean, divisor);
+      max = fmt::format("iif(r.irregular ->> 'mixed', r.irregular ->> '$.{}[3]', {} / {})",
+                        info.column, max, divisor);
+    }
+    values += ViewColumn(mean, fmt::format("{}_mean", info.name), info.meaning);
+    values += ViewColumn(max, fmt::format("{}_max", info.name), "Its highest sample");
+  }
+  return values + totals;
+}
+
+std::string StatusColumns() {
+  std::string columns;
+  for (const MetricInfo& info : MetricsOf(Subject::kContainer)) {
+    if (info.name.empty()) continue;
+    const std::string value = SampleValueSql(Subject::kContainer, info);
+    columns += ViewColumn(value, fmt::format("{}_last", info.name), info.meaning);
+    columns += ViewColumn(
+        fmt::format("sum({0} * s.interval_ms) / total(iif({0} IS NULL, 0, s.interval_ms))", value),
+        fmt::format("{}_mean", info.name), "Its mean, weighted by interval");
+  }
+  return columns;
+}
+
+// The three parts of the lifetime totals: rolled up, not yet rolled up, and both together.
+void FillTotals(std::string& sql) {
+  std::string rolled;
+  std::string recent;
+  std::string summed;
+  for (const MetricInfo& info : MetricsOf(Subject::kContainer)) {
+    if (info.total_name.empty()) continue;
+    rolled += fmt::format("  {},\n", info.column);
+    recent += fmt::format("  {},\n", StoredSumSql(info));
+    summed += ViewColumn(TotalSql(info, fmt::format("sum(p.{})", info.column)), info.total_name,
+                         info.total_meaning);
+  }
+  sql = ReplaceAll(sql, "  {{rolled totals}}\n", rolled);
+  sql = ReplaceAll(sql, "  {{recent totals}}\n", recent);
+  sql = ReplaceAll(sql, "  {{summed totals}}\n", summed);
+}
+
+void FillHistogramBytes(std::string& sql) {
+  std::string all_bytes;
+  for (int byte = 1; byte <= 255; ++byte) all_bytes += fmt::format("{:02x}", byte);
+  for (int place = 1; place <= 5; ++place) {
+    sql = ReplaceAll(
+        sql, fmt::format("{{{{byte {}}}}}", place),
+        fmt::format("instr(x'{}', substr(iif(m.key, h.memory, h.cpu), e.key * 5 + {}, 1))",
+                    all_bytes, place));
+  }
+}
+
+std::string ViewsSql() {
+  std::string sql;
+  std::vector<SqlFile> fragments;
+  for (const SqlFile& file : EmbeddedSql()) {
+    if (!file.path.starts_with("schema/views/")) continue;
+    if (file.path.ends_with("_columns.sql")) {
+      fragments.push_back(file);
+    } else if (file.text.find("{{tier}}") == std::string_view::npos) {
+      sql += file.text;
+    } else {
+      for (const Tier tier : {Tier::kFiveMinutes, Tier::kHour}) {
+        sql += ReplaceAll(ReplaceAll(std::string(file.text), "{{tier}}", TierName(tier)),
+                          "{{span_ms}}", std::to_string(SpanMs(tier)));
+      }
+    }
+  }
+  for (const SqlFile& fragment : fragments) {
+    const std::string_view name = fragment.path.substr(fragment.path.rfind('/') + 1);
+    sql = ReplaceAll(sql, fmt::format("  {{{{{}}}}}\n", name), fragment.text);
+  }
+  for (const Subject subject : kSubjects) {
+    const std::string_view name = SubjectName(subject);
+    sql = ReplaceAll(sql, fmt::format("  {{{{{} sample}}}}\n", name), SampleColumns(subject));
+    sql = ReplaceAll(sql, fmt::format("  {{{{{} rollup}}}}\n", name), RollupColumns(subject));
+  }
+  sql = ReplaceAll(sql, "  {{last and mean}}\n", StatusColumns());
+  FillTotals(sql);
+  FillHistogramBytes(sql);
+  sql = ReplaceAll(sql, "{{member_bits}}", std::to_string(kMemberBits));
+  return ReplaceAll(sql, "{{last_member}}", std::to_string(kLastMember));
+}
+
+}  // namespace
+
+bool ViewsAreCurrent(Connection& db) {
+  return db.Text("SELECT views_hash FROM _file_state") == StableHash(ViewsSql());
+}
+
+void DropViews(Connection& db) {
+  constexpr std::string_view kCreate = "CREATE VIEW ";
+  const std::string sql = ViewsSql();
+  for (std::string_view lines = sql; !lines.empty();) {
+    std::string_view line = TakeUntil(lines, '\n');
+    if (!line.starts_with(kCreate)) continue;
+    line.remove_prefix(kCreate.size());
+    db.RunScript(fmt::format("DROP VIEW IF EXISTS {}", TakeUntil(line, ' ')));
+  }
+}
+
+void CreateViews(Connection& db) {
+  const std::string sql = ViewsSql();
+  db.RunScript(sql);
+  db.Run("UPDATE _file_state SET views_hash = ?", StableHash(sql));
+}
+
+}  // namespace headroom

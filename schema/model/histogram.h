@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace headroom {
+
+// Time spent at each level of a metric, in logarithmic bins 2% wide: the middle of a bin is within
+// 1% of all that it holds. The histograms view decodes the same bins in SQL.
+class Histogram {
+ public:
+  struct Bin {
+    int64_t index = 0;
+    int64_t weight_ms = 0;
+  };
+
+  static double ValueOf(int64_t index);
+
+  void Add(double value, int64_t weight_ms);
+  void Merge(const Histogram& other);
+  // The least value with `percent` of the weight at or below it; nothing when empty.
+  [[nodiscard]] std::optional<double> Percentile(int percent) const;
+  [[nodiscard]] std::span<const Bin> bins() const { return bins_; }
+
+  // Five bytes a bin, big-endian: 12 bits of index, then 28 bits of weight.
+  [[nodiscard]] std::string Encode() const;
+  static Histogram Decode(std::string_view bytes);
+
+ private:
+  void AddToBin(int64_t index, int64_t weight_ms);
+
+  std::vector<Bin> bins_;  // Ascending by index.
+};
+
+}  // namespace headroom

@@ -1,0 +1,34 @@
+#include "schema/model/json.h"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+namespace headroom {
+
+Json ToJson(const Scalar& scalar) {
+  if (const auto* number = std::get_if<double>(&scalar)) {
+    const bool whole = *number == std::trunc(*number) && std::abs(*number) < 9e18;
+    return whole ? Json(static_cast<int64_t>(*number)) : Json(*number);
+  }
+  if (const auto* text = std::get_if<std::string>(&scalar)) return *text;
+  if (const auto* flag = std::get_if<bool>(&scalar)) return *flag;
+  return nullptr;
+}
+
+Json ToJson(std::span<const Field> fields) {
+  Json object = Json::object();
+  for (const Field& field : fields) object[field.name] = ToJson(field.value);
+  return object;
+}
+
+Json ToJson(const Labels& labels) {
+  Json object = Json::object();
+  for (const auto& [key, value] : labels) object[key] = value;
+  return object;
+}
+
+std::string DumpJson(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace headroom

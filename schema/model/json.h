@@ -1,0 +1,22 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <span>
+#include <string>
+
+#include "schema/model/identity.h"
+#include "schema/model/limits.h"
+
+namespace headroom {
+
+using Json = nlohmann::ordered_json;
+
+// Whole numbers become integers, so that 1024 bytes do not read 1024.0.
+Json ToJson(const Scalar& scalar);
+Json ToJson(std::span<const Field> fields);
+Json ToJson(const Labels& labels);
+
+// Bytes that are not UTF-8 become U+FFFD. A negative indent gives one line.
+std::string DumpJson(const Json& json, int indent = -1);
+
+}  // namespace headroom

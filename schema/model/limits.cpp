@@ -1,0 +1,87 @@
+#include "schema/model/limits.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "schema/model/quantity.h"
+
+namespace headroom {
+namespace {
+
+constexpr std::array<std::string_view, 4> kStateNames{"unknown", "unlimited", "set", "inherited"};
+
+}  // namespace
+
+std::string_view StateName(LimitState state) { return kStateNames[static_cast<size_t>(state)]; }
+
+LimitState StateNamed(std::string_view name) {
+  const auto* found = std::ranges::find(kStateNames, name);
+  return found == kStateNames.end() ? LimitState::kUnknown
+                                    : static_cast<LimitState>(found - kStateNames.begin());
+}
+
+Scalar ToScalar(std::optional<double> number) { return number ? Scalar(*number) : Scalar(); }
+
+Scalar ToScalar(std::string_view text) {
+  return text.empty() ? Scalar() : Scalar(std::string(text));
+}
+
+Allocation Limits::Claimed() const {
+  Allocation claim{requests.memory_bytes, requests.vcores ? requests.vcores : requests.cpu_cores};
+  if (claim.memory_bytes || claim.vcores) {
+    claim.basis = "request";
+  } else if (memory_bytes.own || cpu_cores.own) {
+    claim.basis = "limit";
+  }
+  if (!claim.memory_bytes) claim.memory_bytes = memory_bytes.own;
+  if (!claim.vcores) claim.vcores = cpu_cores.own;
+  return claim;
+}
+
+Allocation Limits::Allocated() const { return requests.opportunistic ? Allocation{} : Claimed(); }
+
+Yardstick Limits::yardstick() const {
+  return {memory_bytes.in_effect, cpu_cores.in_effect, cores_per_vcore};
+}
+
+std::vector<Field> Limits::Fields() const {
+  const Allocation allocation = Allocated();
+  return {{"memory_limit_bytes", ToScalar(memory_bytes.in_effect)},
+          {"memory_limit_state", ToScalar(StateName(memory_bytes.state))},
+          {"memory_limit_cgroup", ToScalar(memory_bytes.inherited_from)},
+          {"cpu_limit_cores", ToScalar(cpu_cores.in_effect)},
+          {"cpu_limit_state", ToScalar(StateName(cpu_cores.state))},
+          {"cpu_limit_cgroup", ToScalar(cpu_cores.inherited_from)},
+          {"vmem_limit_bytes", ToScalar(vmem_bytes)},
+          {"pids_limit", ToScalar(pids)},
+          {"cpu_weight", ToScalar(cpu_weight)},
+          {"memory_request_bytes", ToScalar(requests.memory_bytes)},
+          {"cpu_request_cores", ToScalar(requests.cpu_cores)},
+          {"vcores", ToScalar(requests.vcores)},
+          {"allocated_memory_bytes", ToScalar(allocation.memory_bytes)},
+          {"allocated_vcores", ToScalar(allocation.vcores)},
+          {"allocation_basis", ToScalar(allocation.basis)}};
+}
+
+double Capacity::cores_per_vcore() const {
+  return total_cpu_cores && total_vcores && *total_vcores > 0 ? *total_cpu_cores / *total_vcores
+                                                              : 1;
+}
+
+Yardstick Capacity::yardstick() const {
+  return {total_memory_bytes, total_cpu_cores, cores_per_vcore()};
+}
+
+std::vector<Field> Capacity::Fields() const {
+  const Scalar total_gb =
+      allocatable_memory_bytes ? Scalar(std::floor(*allocatable_memory_bytes / kGiB)) : Scalar();
+  return {{"partition", ToScalar(partition)},
+          {"total_memory_bytes", ToScalar(total_memory_bytes)},
+          {"total_cpu_cores", ToScalar(total_cpu_cores)},
+          {"allocatable_memory_bytes", ToScalar(allocatable_memory_bytes)},
+          {"total_gb", total_gb},
+          {"total_vcores", ToScalar(total_vcores)}};
+}
+
+}  // namespace headroom

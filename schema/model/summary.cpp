@@ -1,0 +1,98 @@
+#include "schema/model/summary.h"
+
+#include <algorithm>
+
+#include "schema/model/time.h"
+
+namespace headroom {
+namespace {
+
+bool SumsAmounts(const MetricInfo& info) {
+  return info.kind == MetricKind::kRate || info.kind == MetricKind::kCount;
+}
+
+void NoteSpell(Summary& summary, int64_t spell) {
+  summary.mixed_spells = summary.mixed_spells || (summary.samples > 0 && summary.spell != spell);
+  summary.spell = spell;
+}
+
+}  // namespace
+
+void Part::Merge(const Part& other) {
+  if (other.covered_ms == 0) return;
+  min = covered_ms == 0 ? other.min : std::min(min, other.min);
+  max = covered_ms == 0 ? other.max : std::max(max, other.max);
+  covered_ms += other.covered_ms;
+  sum += other.sum;
+}
+
+void Summary::Add(const Sample& sample, int64_t sample_spell) {
+  NoteSpell(*this, sample_spell);
+  ++samples;
+  covered_ms += sample.interval_ms;
+  for (size_t index = 0; index < kMetricCount; ++index) {
+    const auto metric = static_cast<Metric>(index);
+    const std::optional<double> amount = sample.amounts.Get(metric);
+    if (!amount) continue;
+    const double value = sample.Value(metric).value_or(0);
+    const double sum =
+        SumsAmounts(Info(metric)) ? *amount : value * static_cast<double>(sample.interval_ms);
+    parts[index].Merge({sample.interval_ms, sum, value, value});
+  }
+}
+
+void Summary::AddToHistograms(const Sample& sample) {
+  for (size_t index = 0; index < histograms.size(); ++index) {
+    if (const std::optional<double> value = sample.Value(kDistributedMetrics[index])) {
+      histograms[index].Add(*value, sample.interval_ms);
+    }
+  }
+}
+
+void Summary::Merge(const Summary& later) {
+  if (later.samples > 0) NoteSpell(*this, later.spell);
+  mixed_spells = mixed_spells || later.mixed_spells;
+  samples += later.samples;
+  covered_ms += later.covered_ms;
+  for (size_t index = 0; index < kMetricCount; ++index) parts[index].Merge(later.parts[index]);
+  for (size_t index = 0; index < histograms.size(); ++index) {
+    histograms[index].Merge(later.histograms[index]);
+  }
+}
+
+void Summary::DeriveRelatives(const Yardstick& yardstick) {
+  for (const MetricInfo& info : MetricsOf(Subject::kContainer)) {
+    if (info.kind != MetricKind::kRelative) continue;
+    const auto [base, divisor] = RelationOf(info.metric, yardstick);
+    const std::optional<double> total = Total(base);
+    if (!total || !divisor || *divisor <= 0) continue;
+    part(info.metric) = {part(base).covered_ms, *total * kSecondMs / *divisor,
+                         part(base).min / *divisor, part(base).max / *divisor};
+  }
+}
+
+std::optional<double> Summary::Mean(Metric metric) const {
+  const Part& kept = part(metric);
+  if (kept.covered_ms == 0) return std::nullopt;
+  const MetricInfo& info = Info(metric);
+  const double per_ms = SumsAmounts(info) ? info.amounts_per_unit / kSecondMs : 1;
+  // Rounding must not put the mean of equal values beside them.
+  return std::clamp(kept.sum / (static_cast<double>(kept.covered_ms) * per_ms),
+                    std::min(kept.min, kept.max), kept.max);
+}
+
+std::optional<double> Summary::Min(Metric metric) const {
+  return part(metric).covered_ms > 0 ? std::optional(part(metric).min) : std::nullopt;
+}
+
+std::optional<double> Summary::Max(Metric metric) const {
+  return part(metric).covered_ms > 0 ? std::optional(part(metric).max) : std::nullopt;
+}
+
+std::optional<double> Summary::Total(Metric metric) const {
+  if (part(metric).covered_ms == 0) return std::nullopt;
+  const MetricInfo& info = Info(metric);
+  return part(metric).sum / (SumsAmounts(info) ? info.amounts_per_unit : kSecondMs);
+}
+
+}  // namespace headroom

@@ -1,0 +1,165 @@
+#include "schema/model/text.h"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <cctype>
+#include <clocale>
+#include <cwchar>
+#include <numeric>
+#include <set>
+
+namespace headroom {
+namespace {
+
+bool DisturbsTerminal(wchar_t code) {
+  return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+         (code >= 0x2066 && code <= 0x2069) || code > 0x10ffff;
+}
+
+struct Character {
+  std::string_view bytes;
+  int width = -1;  // Negative for what must not reach a terminal.
+};
+
+std::vector<Character> CharactersOf(std::string_view text) {
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t previous = uselocale(utf8);
+  std::vector<Character> characters;
+  while (!text.empty()) {
+    wchar_t code = 0;
+    std::mbstate_t state{};
+    const size_t length = std::mbrtowc(&code, text.data(), text.size(), &state);
+    const bool shown = length >= 1 && length <= 4 && !DisturbsTerminal(code);
+    characters.push_back(
+        {text.substr(0, shown ? length : 1), shown ? std::abs(wcwidth(code)) : -1});
+    text.remove_prefix(characters.back().bytes.size());
+  }
+  uselocale(previous);
+  return characters;
+}
+
+size_t EditDistance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t column = 1; column < row.size(); ++column) {
+      const size_t replaced = diagonal + (letter == b[column - 1] ? 0 : 1);
+      diagonal = row[column];
+      row[column] = std::min({replaced, diagonal + 1, row[column - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string_view Trim(std::string_view text) {
+  constexpr std::string_view kBlanks = " \t\r\n";
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(kBlanks)));
+  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+}
+
+std::string ToLower(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
+  return lower;
+}
+
+std::string_view TakeUntil(std::string_view& text, char separator) {
+  const std::string_view head = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(text.size(), head.size() + 1));
+  return head;
+}
+
+std::string Join(std::span<const std::string> parts, std::string_view separator) {
+  std::string joined;
+  for (const std::string& part : parts) {
+    if (&part != parts.data()) joined += separator;
+    joined += part;
+  }
+  return joined;
+}
+
+std::string ReplaceAll(std::string text, std::string_view old_part, std::string_view new_part) {
+  for (size_t at = text.find(old_part); at != std::string::npos;
+       at = text.find(old_part, at + new_part.size())) {
+    text.replace(at, old_part.size(), new_part);
+  }
+  return text;
+}
+
+std::string Printable(std::string_view text) {
+  std::string printable;
+  for (const auto& [bytes, width] : CharactersOf(text)) {
+    printable += width >= 0 ? std::string(bytes)
+                            : fmt::format("\\x{:02x}", static_cast<uint8_t>(bytes.front()));
+  }
+  return printable;
+}
+
+size_t DisplayWidth(std::string_view text) {
+  size_t width = 0;
+  for (const Character& character : CharactersOf(text)) width += std::abs(character.width);
+  return width;
+}
+
+std::string Shorten(std::string_view text, size_t width) {
+  if (DisplayWidth(text) <= width) return std::string(text);
+  const std::vector<Character> characters = CharactersOf(text);
+  std::string head;
+  std::string tail;
+  size_t used = 1;
+  for (size_t taken = 0; taken < characters.size(); ++taken) {
+    const bool from_front = taken % 2 == 0;
+    const Character& next =
+        characters[from_front ? taken / 2 : characters.size() - 1 - (taken / 2)];
+    used += std::abs(next.width);
+    if (used > width) break;
+    from_front ? head.append(next.bytes) : tail.insert(0, next.bytes);
+  }
+  return head + "…" + tail;
+}
+
+bool MatchesGlob(const std::string& pattern, const std::string& text) {
+  // Backslashes are ordinary: systemd's unit names are full of them.
+  return fnmatch(pattern.c_str(), text.c_str(), FNM_NOESCAPE) == 0;
+}
+
+bool MatchesPathGlob(std::string_view pattern, std::string_view path) {
+  if (pattern.empty() || path.empty()) return pattern.empty() && path.empty();
+  std::string_view later_patterns = pattern;
+  std::string_view later_folders = path;
+  const std::string head(TakeUntil(later_patterns, '/'));
+  const std::string folder(TakeUntil(later_folders, '/'));
+  if (head == "**") {
+    return later_patterns.empty() || MatchesPathGlob(later_patterns, path) ||
+           MatchesPathGlob(pattern, later_folders);
+  }
+  // Within a name, as in `lab**` or `**.scope`, it crosses folders too.
+  if (head.find("**") != std::string::npos) {
+    return MatchesGlob(std::string(pattern), std::string(path));
+  }
+  return MatchesGlob(head, folder) && MatchesPathGlob(later_patterns, later_folders);
+}
+
+std::vector<std::string> NearestWords(std::string_view word,
+                                      std::span<const std::string> candidates) {
+  const std::string wanted = ToLower(word);
+  std::set<std::pair<size_t, std::string>> ranked;
+  for (const std::string& candidate : candidates) {
+    const std::string lower = ToLower(candidate);
+    const size_t distance =
+        lower.find(wanted) != std::string::npos ? 1 : EditDistance(wanted, lower);
+    if (distance <= std::max<size_t>(2, wanted.size() / 2)) ranked.emplace(distance, candidate);
+  }
+  std::vector<std::string> nearest;
+  for (const auto& [distance, candidate] : ranked) {
+    if (nearest.size() < 3) nearest.push_back(candidate);
+  }
+  return nearest;
+}
+
+}  // namespace headroom

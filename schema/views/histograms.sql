@@ -1,0 +1,37 @@
+-- Hours while they have histograms and days before that, so that no time counts twice.
+CREATE VIEW _histogram_blobs AS
+SELECT b.time, b.unix_ms, 3600 AS span_s, h.id & {{last_member}} AS container, h.cpu, h.memory
+FROM _bucket b
+CROSS JOIN _bucket d
+  ON d.span_ms = 86400000 AND d.unix_ms = (b.unix_ms + 86399999) / 86400000 * 86400000
+CROSS JOIN _container_histogram_1h h
+  ON h.id BETWEEN b.unix_ms / 3600000 << {{member_bits}}
+  AND (b.unix_ms / 3600000 << {{member_bits}}) + {{last_member}}
+WHERE b.span_ms = 3600000 AND d.hourly_histograms
+UNION ALL
+SELECT b.time, b.unix_ms, 86400, h.id & {{last_member}}, h.cpu, h.memory
+FROM _bucket b
+CROSS JOIN _container_histogram_1d h
+  ON h.id BETWEEN b.unix_ms / 86400000 << {{member_bits}}
+  AND (b.unix_ms / 86400000 << {{member_bits}}) + {{last_member}}
+WHERE b.span_ms = 86400000 AND NOT b.hourly_histograms;
+
+-- SQL cannot loop or read a number from a blob. So json_each over a list of zeros counts off the
+-- five-byte bins, and a byte's value is its place among the bytes 1 to 255.
+CREATE VIEW histograms AS SELECT
+  -- One row per container, span, metric and bin. Spans do not overlap.
+  h.time AS time,  -- The span's end; UTC, YYYY-MM-DD HH:MM:SS
+  h.unix_ms AS unix_ms,  -- The same in Unix milliseconds
+  c.name AS name,  -- The container
+  h.span_s AS span_s,  -- 3600, or 86400 for days whose 5-minute rollups have expired
+  m.value AS metric,  -- cpu_cores or memory_bytes
+  iif({{byte 1}} + ({{byte 2}} >> 4) = 0, 0.0,
+      pow(1.02, ({{byte 1}} << 4) + ({{byte 2}} >> 4) - 1500) * 2 / 2.02) AS value,  -- Within 1% of every sample in the bin
+  ((({{byte 2}} & 15) << 24) + ({{byte 3}} << 16) + ({{byte 4}} << 8) + {{byte 5}}) / 1000.0 AS weight_s,  -- Time spent there
+  {{identity_columns.sql}}
+FROM _histogram_blobs h
+CROSS JOIN _container c ON c.id = h.container
+CROSS JOIN _node n ON n.id = c.node
+CROSS JOIN json_each('["cpu_cores", "memory_bytes"]') m
+CROSS JOIN json_each('[' || substr(
+  replace(hex(zeroblob(length(iif(m.key, h.memory, h.cpu)) / 5)), '00', ',0'), 2) || ']') e;

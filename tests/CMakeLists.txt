@@ -1,0 +1,20 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+headroom_library(test_support tests/support service queries GTest::gmock)
+target_compile_definitions(test_support PUBLIC
+  HEADROOM_BINARY="$<TARGET_FILE:headroom>" HEADROOM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# The tests themselves gain nothing from optimisation, which would triple their compile time.
+foreach(folder schema recorder queries tools system)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+  if(NOT sources)
+    continue()
+  endif()
+  add_executable(${folder}_tests ${sources})
+  target_compile_options(${folder}_tests PRIVATE -O0)
+  target_link_libraries(${folder}_tests PRIVATE test_support cli GTest::gmock_main)
+  add_dependencies(${folder}_tests headroom)
+  gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES LABELS ${folder} TIMEOUT 600)
+endforeach()

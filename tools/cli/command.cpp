@@ -1,0 +1,18 @@
+#include "tools/cli/command.h"
+
+namespace headroom {
+
+Options Concatenate(std::initializer_list<Options> groups) {
+  Options all;
+  for (const Options& group : groups) all.insert(all.end(), group.begin(), group.end());
+  return all;
+}
+
+const std::vector<Command>& AllCommands() {
+  static const std::vector<Command> commands{
+      RecordCommand(), StatusCommand(), NodeCommand(), HistoryCommand(), EventsCommand(),
+  };
+  return commands;
+}
+
+}  // namespace headroom

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "tools/cli/arguments.h"
+
+namespace headroom {
+
+struct Option {
+  std::string name;        // Without the dashes.
+  std::string value_name;  // Empty for a switch.
+  std::string help;
+  bool repeatable = false;
+};
+using Options = std::vector<Option>;
+Options Concatenate(std::initializer_list<Options> groups);
+
+struct Command {
+  std::string name;
+  std::string operands;  // As shown in the usage line; empty if it takes none.
+  std::string summary;
+  Options options;  // --config and --help are added to these.
+  // Returns the exit status. Throws UsageError or Error.
+  std::function<int(const Arguments&)> run;
+};
+
+// In the order of the help page. Each command has a file of its own, which defines its function.
+const std::vector<Command>& AllCommands();
+
+Command RecordCommand();
+Command StatusCommand();
+Command NodeCommand();
+Command HistoryCommand();
+Command EventsCommand();
+
+}  // namespace headroom

@@ -1,0 +1,47 @@
+#include "tools/reports/events.h"
+
+#include <algorithm>
+
+#include "schema/model/text.h"
+#include "tools/cli/shared_options.h"
+
+namespace headroom {
+namespace {
+
+std::vector<std::string> EventKinds() {
+  return {"start", "exit",       "resize",      "oom_kill",      "over_limit",  "within_limit",
+          "gap",   "clock_step", "node_resize", "storage_error", "corrupt_file"};
+}
+
+int RunEvents(const Arguments& arguments) {
+  const Output output = OutputOf(arguments);
+  const Selection selection = SelectionOf(arguments);
+  const std::vector<std::string> kinds = arguments.All("kind");
+  const std::vector<std::string> known = EventKinds();
+  for (const std::string& kind : kinds) {
+    if (std::ranges::find(known, kind) != known.end()) continue;
+    throw UsageError("there is no kind '" + kind + "': try " + Join(known, ", "));
+  }
+  Window used;
+  std::vector<RecordedEvent> events;
+  WithFleet(arguments, kDayMs, [&](Fleet& fleet, const Window& window) {
+    used = window;
+    events = QueryEvents(fleet, window, selection, kinds);
+    if (events.empty())
+      fleet.notes.emplace_back("no events in this window; --window 30d looks further");
+  });
+  Print(RenderEvents(used, events, output));
+  return 0;
+}
+
+}  // namespace
+
+Command EventsCommand() {
+  return {
+      "events", "[NAME...]", "Starts, exits, resizes, OOM kills, gaps and clock steps",
+      Concatenate({QueryOptions("24h"),
+                   {{"kind", "KIND", "Only " + Join(EventKinds(), ", "), true}, FormatOption()}}),
+      RunEvents};
+}
+
+}  // namespace headroom

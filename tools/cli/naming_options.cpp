@@ -1,0 +1,9 @@
+#include "tools/cli/naming_options.h"
+
+namespace headroom {
+
+Options NamingFlags() { return {}; }
+
+NamingOptions NamingOptionsOf(const Arguments& /*arguments*/) { return {}; }
+
+}  // namespace headroom

@@ -1,0 +1,29 @@
+#include "tools/reports/node.h"
+
+#include "tools/cli/shared_options.h"
+
+namespace headroom {
+namespace {
+
+int RunNode(const Arguments& arguments) {
+  const Output output = OutputOf(arguments);
+  const Selection selection = SelectionOf(arguments);
+  for (const auto& [key, value] : selection.filters) {
+    if (key != "node" && key != "partition") arguments.Reject("filter", "node= or partition= here");
+  }
+  Nodes nodes;
+  WithFleet(arguments, 5 * kMinuteMs, [&](Fleet& fleet, const Window& window) {
+    nodes = QueryNodes(fleet, window, selection);
+  });
+  Print(RenderNodes(nodes, output));
+  return 0;
+}
+
+}  // namespace
+
+Command NodeCommand() {
+  return {"node", "[NODE...]", "Each machine's capacity, allocation and use over a window",
+          Concatenate({QueryOptions("5m"), {FormatOption()}}), RunNode};
+}
+
+}  // namespace headroom

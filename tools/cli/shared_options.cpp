@@ -1,0 +1,142 @@
+#include "tools/cli/shared_options.h"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "recorder/os/clock.h"
+#include "recorder/os/log.h"
+#include "recorder/sources/node_reader.h"
+#include "schema/model/text.h"
+
+namespace headroom {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kSystemDatabase = "/var/lib/headroom/headroom.db";
+
+std::string Environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+// One file for each host, since homes are often shared over NFS.
+fs::path UserDatabase() {
+  fs::path state = Environment("XDG_STATE_HOME");
+  if (!state.is_absolute()) {
+    if (Environment("HOME").empty()) throw UsageError("HOME is not set: give --db FILE");
+    state = fs::path(Environment("HOME")) / ".local/state";
+  }
+  return state / "headroom" / (ReadHostName(Directory("/")) + ".db");
+}
+
+fs::path ChooseDatabase(const Arguments& arguments, int needed_access) {
+  if (const std::optional<std::string> given = arguments.Text("db")) {
+    if (given->empty()) arguments.Reject("db", "a file's name");
+    return *given;
+  }
+  if (!Environment("HEADROOM_DB").empty()) return Environment("HEADROOM_DB");
+  return geteuid() == 0 || access(kSystemDatabase, needed_access) == 0 ? kSystemDatabase
+                                                                       : UserDatabase();
+}
+
+Style TerminalStyle() {
+  Style style;
+  winsize size{};
+  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0) return style;
+  if (size.ws_col > 0) style.width = std::clamp<size_t>(size.ws_col, 60, 160);
+  style.colour = Environment("NO_COLOR").empty() && Environment("TERM") != "dumb";
+  return style;
+}
+
+WindowRequest WindowRequestOf(const Arguments& arguments, int64_t default_window_ms,
+                              int64_t now_ms) {
+  if (arguments.Has("at") && arguments.Has("until")) {
+    throw UsageError("--at and --until both end the window: give one of them");
+  }
+  if (arguments.Has("window") && arguments.Has("since")) {
+    throw UsageError("--window and --since both start the window: give one of them");
+  }
+  const WindowRequest request{arguments.TimeMs("since", now_ms),
+                              arguments.TimeMs(arguments.Has("at") ? "at" : "until", now_ms),
+                              arguments.DurationMs("window").value_or(default_window_ms)};
+  if (request.since_ms && request.until_ms && *request.since_ms >= *request.until_ms) {
+    throw UsageError("--since must be before the window's end");
+  }
+  return request;
+}
+
+}  // namespace
+
+Option DatabaseOption() {
+  return {"db", "FILE",
+          "The database (default: $HEADROOM_DB, else /var/lib/headroom/headroom.db if you can use "
+          "it, else one under ~/.local/state/headroom)"};
+}
+
+fs::path DatabaseOf(const Arguments& arguments) { return ChooseDatabase(arguments, R_OK); }
+
+fs::path DatabaseToRecord(const Arguments& arguments) {
+  fs::path database = ChooseDatabase(arguments, R_OK | W_OK);
+  std::error_code reported_on_opening;
+  if (!arguments.Has("db")) fs::create_directories(database.parent_path(), reported_on_opening);
+  return database;
+}
+
+Option FormatOption(const std::string& more_formats) {
+  return {"format", "FORMAT", "table (default), json, csv" + more_formats};
+}
+
+Output OutputOf(const Arguments& arguments, const std::vector<std::string>& more_formats) {
+  static const std::map<std::string, Format> formats{{"table", Format::kTable},
+                                                     {"json", Format::kJson},
+                                                     {"csv", Format::kCsv},
+                                                     {"yarn", Format::kYarn}};
+  std::vector<std::string> choices{"table", "json", "csv"};
+  choices.insert(choices.end(), more_formats.begin(), more_formats.end());
+  return {formats.at(arguments.Choice("format", choices)), TerminalStyle()};
+}
+
+Options QueryOptions(const std::string& default_window) {
+  return {
+      {"db", "FILE", DatabaseOption().help + ", or a folder of them", true},
+      {"window", "DURATION", fmt::format("Length of the window (default {})", default_window)},
+      {"at", "TIME",
+       "End of the window (default: the newest sample). ISO 8601, 03:12, Unix seconds, or 2h for "
+       "two hours ago; local time unless it has a zone"},
+      {"since", "TIME", "Start of the window, in place of --window"},
+      {"until", "TIME", "The same as --at"},
+      {"filter", "KEY=VALUE",
+       "Only this node, partition, runtime, workload or label; the value may be a glob", true}};
+}
+
+Selection SelectionOf(const Arguments& arguments) {
+  return {arguments.operands, arguments.Pairs("filter")};
+}
+
+void WithFleet(const Arguments& arguments, int64_t default_window_ms,
+               const std::function<void(Fleet&, const Window&)>& query) {
+  const int64_t now_ms = SystemClock().Now().unix_ms;
+  const WindowRequest request = WindowRequestOf(arguments, default_window_ms, now_ms);
+  std::vector<fs::path> paths{DatabaseOf(arguments)};
+  if (const std::vector<std::string> given = arguments.All("db"); given.size() > 1) {
+    paths.assign(given.begin(), given.end());
+  }
+  RaiseDescriptorLimit();
+  Fleet fleet = OpenFleet(paths);
+  query(fleet, ResolveWindow(fleet, request, now_ms));
+  for (const std::string& note : fleet.notes) Log(note);
+}
+
+void Print(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw Error("cannot write the output: " + LastSystemError());
+  }
+}
+
+}  // namespace headroom

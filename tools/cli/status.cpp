@@ -1,0 +1,26 @@
+#include "tools/reports/status.h"
+
+#include "tools/cli/shared_options.h"
+
+namespace headroom {
+namespace {
+
+int RunStatus(const Arguments& arguments) {
+  const Output output = OutputOf(arguments);
+  const Selection selection = SelectionOf(arguments);
+  Status status;
+  WithFleet(arguments, 5 * kMinuteMs, [&](Fleet& fleet, const Window& window) {
+    status = QueryStatus(fleet, window, selection);
+  });
+  Print(RenderStatus(status, output));
+  return 0;
+}
+
+}  // namespace
+
+Command StatusCommand() {
+  return {"status", "[NAME...]", "Each container's limits and use over a window, worst first",
+          Concatenate({QueryOptions("5m"), {FormatOption()}}), RunStatus};
+}
+
+}  // namespace headroom

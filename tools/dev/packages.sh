@@ -1,0 +1,47 @@
+# shellcheck shell=bash
+# The Debian packages that each job needs, and their installation. For other scripts to source.
+
+# shellcheck disable=SC2034
+BUILD_PACKAGES=(g++ cmake ninja-build libsqlite3-dev libsqlitecpp-dev libboost-program-options-dev
+  libfmt-dev nlohmann-json3-dev libcurl4-openssl-dev sqlite3)
+TEST_PACKAGES=(libgtest-dev libgmock-dev xz-utils git make faketime)
+# For the tests that only root can run.
+ROOT_TEST_PACKAGES=(runc busybox-static iproute2)
+GUEST_PACKAGES=(qemu-system-x86 cpio kmod)
+LINT_PACKAGES=(clang-format-19 clang-tidy-19 shellcheck)
+
+# Installs those of its arguments that are missing, and says so first.
+install_packages() {
+  local missing=() package sudo=()
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu; it needs your system's counterparts of: $*" >&2
+    return
+  fi
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "Packages are missing and there is no sudo. As root: apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    sudo=(sudo)
+  fi
+  echo "Installing missing packages with ${sudo[*]:+sudo }apt-get: ${missing[*]}" >&2
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# build FOLDER [CMAKE_OPTION...]: configures and builds, with Ninja and ccache where possible.
+build() {
+  local folder=$1 options=()
+  shift
+  [[ -e $folder/CMakeCache.txt ]] || ! command -v ninja >/dev/null || options+=(-G Ninja)
+  ! command -v ccache >/dev/null || options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
+  cmake -S . -B "$folder" "${options[@]}" "$@" >/dev/null
+  # shellcheck disable=SC2086
+  cmake --build "$folder" --parallel "$(nproc)" ${BUILD_TARGETS:+--target $BUILD_TARGETS}
+}

@@ -1,0 +1,64 @@
+#include "tools/render/csv.h"
+
+#include <nlohmann/json.hpp>
+#include <vector>
+
+#include "schema/model/text.h"
+
+namespace headroom {
+namespace {
+
+using Path = std::vector<std::string>;
+
+void CollectPaths(const Json& object, Path& path, std::vector<Path>& paths) {
+  for (const auto& [key, value] : object.items()) {
+    path.push_back(key);
+    if (value.is_object() && key != "labels" && key != "detail") {
+      CollectPaths(value, path, paths);
+    } else {
+      paths.push_back(path);
+    }
+    path.pop_back();
+  }
+}
+
+std::string FieldAt(const Json& row, const Path& path) {
+  const Json* value = &row;
+  for (const std::string& key : path) {
+    const auto found = value->find(key);
+    if (found == value->end()) return "";
+    value = &*found;
+  }
+  return CsvField(*value);
+}
+
+}  // namespace
+
+std::string CsvField(const Json& value) {
+  if (value.is_null()) return "";
+  if (value.is_number() || value.is_boolean()) return value.dump();
+  std::string text = Printable(value.is_string() ? value.get<std::string>() : DumpJson(value));
+  if (Trim(text).find_first_of("=+-@") == 0) text.insert(0, "'");
+  if (text.find_first_of(",;\"") == std::string::npos) return text;
+  return '"' + ReplaceAll(text, "\"", "\"\"") + '"';
+}
+
+std::string RenderCsv(const Json& rows, const Json& blank_row) {
+  std::vector<Path> paths;
+  Path root;
+  CollectPaths(blank_row, root, paths);
+  std::vector<std::string> fields;
+  fields.reserve(paths.size());
+  for (const Path& path : paths) {
+    fields.push_back(Join(std::span(path).subspan(path.size() > 1 ? 1 : 0), "_"));
+  }
+  std::string text = Join(fields, ",") + "\n";
+  for (const Json& row : rows) {
+    fields.clear();
+    for (const Path& path : paths) fields.push_back(FieldAt(row, path));
+    text += Join(fields, ",") + "\n";
+  }
+  return text;
+}
+
+}  // namespace headroom
