@@ -21,7 +21,7 @@ std::string FormatUtc(int64_t unix_ms) {
   const int64_t whole_ms = FloorTo(unix_ms, kSecondMs);
   const std::time_t unix_s = whole_ms / kSecondMs;
   std::tm utc{};
-  gmtime_r(&unix_s, &utc);
+  if (gmtime_r(&unix_s, &utc) == nullptr) return "";
   return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}{}Z", utc.tm_year + 1900, utc.tm_mon + 1,
                      utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec,
                      unix_ms == whole_ms ? "" : fmt::format(".{:03}", unix_ms - whole_ms));
