@@ -35,5 +35,10 @@ Command StatusCommand();
 Command NodeCommand();
 Command HistoryCommand();
 Command EventsCommand();
+Command AllocationsCommand();
+Command WhyCommand();
+Command BackupCommand();
+Command PruneCommand();
+Command CheckCommand();
 
 }  // namespace headroom

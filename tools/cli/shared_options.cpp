@@ -88,6 +88,16 @@ fs::path DatabaseToRecord(const Arguments& arguments) {
   return database;
 }
 
+Option DatabasesOption() {
+  return {"db", "FILE", DatabaseOption().help + ", or a folder of them", true};
+}
+
+std::vector<fs::path> DatabasesOf(const Arguments& arguments) {
+  const std::vector<std::string> given = arguments.All("db");
+  if (given.size() > 1) return {given.begin(), given.end()};
+  return {DatabaseOf(arguments)};
+}
+
 Option FormatOption(const std::string& more_formats) {
   return {"format", "FORMAT", "table (default), json, csv" + more_formats};
 }
@@ -104,7 +114,7 @@ Output OutputOf(const Arguments& arguments, const std::vector<std::string>& more
 
 Options QueryOptions(const std::string& default_window) {
   return {
-      {"db", "FILE", DatabaseOption().help + ", or a folder of them", true},
+      DatabasesOption(),
       {"window", "DURATION", fmt::format("Length of the window (default {})", default_window)},
       {"at", "TIME",
        "End of the window (default: the newest sample). ISO 8601, 03:12, Unix seconds, or 2h for "
@@ -123,12 +133,8 @@ void WithFleet(const Arguments& arguments, int64_t default_window_ms,
                const std::function<void(Fleet&, const Window&)>& query) {
   const int64_t now_ms = SystemClock().Now().unix_ms;
   const WindowRequest request = WindowRequestOf(arguments, default_window_ms, now_ms);
-  std::vector<fs::path> paths{DatabaseOf(arguments)};
-  if (const std::vector<std::string> given = arguments.All("db"); given.size() > 1) {
-    paths.assign(given.begin(), given.end());
-  }
   RaiseDescriptorLimit();
-  Fleet fleet = OpenFleet(paths);
+  Fleet fleet = OpenFleet(DatabasesOf(arguments));
   query(fleet, ResolveWindow(fleet, request, now_ms));
   for (const std::string& note : fleet.notes) Log(note);
 }

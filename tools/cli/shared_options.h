@@ -20,6 +20,10 @@ std::filesystem::path DatabaseOf(const Arguments& arguments);
 // The same, and it makes a default file's folder.
 std::filesystem::path DatabaseToRecord(const Arguments& arguments);
 
+// For commands that only read: many files, or folders of them.
+Option DatabasesOption();
+std::vector<std::filesystem::path> DatabasesOf(const Arguments& arguments);
+
 Option FormatOption(const std::string& more_formats = "");
 Output OutputOf(const Arguments& arguments, const std::vector<std::string>& more_formats = {});
 

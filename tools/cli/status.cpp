@@ -1,18 +1,19 @@
 #include "tools/reports/status.h"
 
 #include "tools/cli/shared_options.h"
+#include "tools/reports/yarn_status.h"
 
 namespace headroom {
 namespace {
 
 int RunStatus(const Arguments& arguments) {
-  const Output output = OutputOf(arguments);
+  const Output output = OutputOf(arguments, {"yarn"});
   const Selection selection = SelectionOf(arguments);
   Status status;
   WithFleet(arguments, 5 * kMinuteMs, [&](Fleet& fleet, const Window& window) {
     status = QueryStatus(fleet, window, selection);
   });
-  Print(RenderStatus(status, output));
+  Print(output.format == Format::kYarn ? RenderYarnStatus(status) : RenderStatus(status, output));
   return 0;
 }
 
@@ -20,7 +21,8 @@ int RunStatus(const Arguments& arguments) {
 
 Command StatusCommand() {
   return {"status", "[NAME...]", "Each container's limits and use over a window, worst first",
-          Concatenate({QueryOptions("5m"), {FormatOption()}}), RunStatus};
+          Concatenate({QueryOptions("5m"), {FormatOption(", or yarn for YARN's ContainerStatus")}}),
+          RunStatus};
 }
 
 }  // namespace headroom

@@ -1,0 +1,30 @@
+#include "tools/cli/shared_options.h"
+#include "tools/reports/ledger.h"
+
+namespace headroom {
+namespace {
+
+int RunAllocations(const Arguments& arguments) {
+  const Output output = OutputOf(arguments);
+  const Selection selection = SelectionOf(arguments);
+  Ledger ledger;
+  WithFleet(arguments, 0, [&](Fleet& fleet, const Window& window) {
+    ledger = QueryLedger(fleet, window, selection, arguments.Text("by").value_or(""));
+  });
+  Print(RenderLedger(ledger, output));
+  return 0;
+}
+
+}  // namespace
+
+Command AllocationsCommand() {
+  return {
+      "allocations", "", "Allocated and available memory and vcores; over a window, the chargeback",
+      Concatenate(
+          {QueryOptions("none: one instant"),
+           {{"by", "KEY", "Group by node, partition, runtime, workload or a label such as queue"},
+            FormatOption()}}),
+      RunAllocations};
+}
+
+}  // namespace headroom

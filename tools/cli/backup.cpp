@@ -1,0 +1,33 @@
+#include <fmt/core.h>
+
+#include "recorder/os/log.h"
+#include "schema/db/open.h"
+#include "schema/db/snapshot.h"
+#include "schema/model/quantity.h"
+#include "tools/cli/shared_options.h"
+
+namespace headroom {
+namespace {
+
+int RunBackup(const Arguments& arguments) {
+  if (arguments.operands.size() != 1 || arguments.operands.front().empty()) {
+    throw UsageError("backup needs one name for the copy, as in `headroom backup copy.db`");
+  }
+  const std::string& copy = arguments.operands.front();
+  WriteSnapshot(DatabaseOf(arguments), copy);
+  Log(fmt::format("wrote {} ({})", copy,
+                  FormatBytes(static_cast<double>(SizesOf(copy).file_bytes))));
+  return 0;
+}
+
+}  // namespace
+
+Command BackupCommand() {
+  return {"backup",
+          "FILE",
+          "Write a consistent copy as one file, also while the recorder runs",
+          {DatabaseOption()},
+          RunBackup};
+}
+
+}  // namespace headroom

@@ -1,0 +1,74 @@
+#include <fmt/core.h>
+
+#include <map>
+
+#include "recorder/collect/survey.h"
+#include "recorder/os/clock.h"
+#include "recorder/os/log.h"
+#include "schema/model/text.h"
+#include "tools/cli/recording_options.h"
+#include "tools/cli/shared_options.h"
+#include "tools/reports/checkup.h"
+
+namespace headroom {
+namespace {
+
+void CheckHost(const CollectorOptions& options, Checkup& checkup) {
+  using enum Checkup::Result;
+  const Survey survey = SurveyHost(options);
+  if (survey.cgroup_version == "none") {
+    checkup.checks.push_back(
+        {"host", "cgroups", kFailed,
+         fmt::format("no cgroups in {}: mount them there, or give the right --host-root",
+                     (options.host_root / "sys/fs/cgroup").string())});
+    return;
+  }
+  checkup.checks.push_back({"host", "cgroups", kOk, survey.cgroup_version});
+  for (const Offer& offer : survey.offers) {
+    checkup.checks.push_back(
+        {"host", offer.source, offer.available ? kOk : kWarning, offer.detail});
+  }
+  std::map<std::string, int> by_runtime;
+  for (const Observation& each : survey.batch.containers) {
+    ++by_runtime[checkup.discovered.emplace_back(*each.identity).runtime];
+  }
+  std::vector<std::string> counts;
+  counts.reserve(by_runtime.size());
+  for (const auto& [runtime, count] : by_runtime)
+    counts.push_back(fmt::format("{} {}", count, runtime));
+  checkup.checks.push_back({"host", "containers", counts.empty() ? kWarning : kOk,
+                            counts.empty() ? "none found" : Join(counts, ", ")});
+  checkup.unmatched_cgroups = survey.unmatched;
+}
+
+int RunCheck(const Arguments& arguments) {
+  const Output output = OutputOf(arguments);
+  const std::vector<std::filesystem::path> files = DatabaseFiles(DatabasesOf(arguments));
+  Checkup checkup;
+  CheckHost(CollectorOptionsOf(arguments), checkup);
+  for (const std::filesystem::path& file : files) {
+    std::error_code unreadable;
+    if (!std::filesystem::exists(file, unreadable) && !unreadable) {
+      checkup.checks.push_back(
+          {file, "file", Checkup::Result::kWarning, "does not exist; `headroom record` makes it"});
+    } else {
+      checkup.AddFile(ExamineFile(file), SystemClock().Now().unix_ms);
+    }
+  }
+  Print(RenderCheckup(checkup, output));
+  for (const Checkup::Check& check : checkup.checks) {
+    if (check.result == Checkup::Result::kFailed)
+      Log(fmt::format("{}: {}", check.subject, check.detail));
+  }
+  return checkup.failed() ? 1 : 0;
+}
+
+}  // namespace
+
+Command CheckCommand() {
+  return {"check", "",
+          "What this host offers and lacks, and the health of the file and its recorder",
+          Concatenate({{DatabasesOption()}, CollectorFlags(), {FormatOption()}}), RunCheck};
+}
+
+}  // namespace headroom

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "queries/ledger.h"
+#include "tools/reports/answer.h"
+
+namespace headroom {
+
+// CSV has the groups, or the total when there is no grouping.
+std::string RenderLedger(const Ledger& ledger, const Output& output);
+
+}  // namespace headroom
