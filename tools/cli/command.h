@@ -14,6 +14,7 @@ struct Option {
   std::string value_name;  // Empty for a switch.
   std::string help;
   bool repeatable = false;
+  char letter = 0;  // Its short form, if it has one.
 };
 using Options = std::vector<Option>;
 Options Concatenate(std::initializer_list<Options> groups);

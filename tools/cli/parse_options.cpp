@@ -39,10 +39,11 @@ void ReadFlags(const Command& command, const std::vector<std::string>& words,
   const Options options = OptionsOf(command);
   po::options_description known;
   for (const Option& option : options) {
+    const std::string names = option.letter == 0 ? option.name : option.name + "," + option.letter;
     if (option.value_name.empty()) {
-      known.add_options()(option.name == "help" ? "help,h" : option.name.c_str(), "");
+      known.add_options()(names.c_str(), "");
     } else {
-      known.add_options()(option.name.c_str(), po::value<std::string>(), "");
+      known.add_options()(names.c_str(), po::value<std::string>(), "");
     }
   }
   const std::string see_help = fmt::format("see `headroom {} --help`", command.name);
@@ -164,7 +165,7 @@ void ReadConfig(const Command& command, const std::string& file, Arguments& argu
 Options OptionsOf(const Command& command) {
   return Concatenate({command.options,
                       {{"config", "FILE", "Take options from an INI file; a flag beats the file"},
-                       {"help", "", "Show this help"}}});
+                       {"help", "", "Show this help", false, 'h'}}});
 }
 
 Arguments ParseOptions(const Command& command, const std::vector<std::string>& words) {

@@ -41,7 +41,8 @@ std::string HelpFor(const Command& command) {
   std::vector<std::pair<std::string, std::string>> entries;
   for (const Option& option : OptionsOf(command)) {
     entries.emplace_back(Trim(fmt::format("--{} {}", option.name, option.value_name)),
-                         option.help + (option.repeatable ? "; repeatable" : ""));
+                         option.help + (option.repeatable ? "; repeatable" : "") +
+                             (option.letter == 0 ? "" : fmt::format(" (or -{})", option.letter)));
   }
   return fmt::format(
       "{}\n\n{}.\n\nOptions:\n{}",

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <random>
+#include <span>
+#include <string>
+
+#include "queries/usage.h"
+#include "tests/support/history_builder.h"
+
+namespace headroom {
+
+// A window's statistics, computed the slow and obvious way from every sample that was written.
+struct Reference {
+  int64_t samples = 0;
+  Statistics statistics;
+  std::optional<double> value_seconds;  // The value times seconds, summed.
+  std::optional<double> plain_sum;
+};
+Reference ReferenceFor(std::span<const HistoryBuilder::Written> written,
+                       const std::string& container_id, Metric metric, const Window& window);
+
+// Days of a few containers that come and go, are resized, and have metrics that are unknown now and
+// then; with uneven intervals, outages and steps of the clock.
+void WriteRandomHistory(HistoryBuilder& builder, std::mt19937_64& random, int64_t duration_ms);
+
+}  // namespace headroom
