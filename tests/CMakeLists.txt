@@ -18,3 +18,5 @@ foreach(folder schema recorder queries tools system)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        PROPERTIES LABELS ${folder} TIMEOUT 600)
 endforeach()
+
+add_test(NAME Layers.DependOneWay COMMAND ${PROJECT_SOURCE_DIR}/tools/dev/check_layers)

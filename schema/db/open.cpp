@@ -65,9 +65,14 @@ void Migrate(Connection& connection, const fs::path& file) {
   transaction.Commit();
 }
 
+[[noreturn]] void RejectEmpty(const fs::path& file) {
+  throw Error(fmt::format("{0} {1}: start with `headroom record --db {0}`, or give another --db",
+                          file.string(), fs::exists(file) ? "is empty" : "does not exist"));
+}
+
 Connection OpenReadOnly(const fs::path& file, std::string_view parameters) {
   Connection connection(UriOf(file, parameters), SQLITE_OPEN_READONLY);
-  RequireKnownFormat(connection, file);
+  if (RequireKnownFormat(connection, file) == 0) RejectEmpty(file);
   return connection;
 }
 
@@ -90,7 +95,11 @@ void RefuseForeignFile(const fs::path& file) {
     // writable_schema, a checkpoint that is half done would look like damage.
     Connection header(UriOf(file, "immutable=1"), SQLITE_OPEN_READONLY);
     sqlite3_db_config(header.handle(), SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, nullptr);
-    if (header.Int("PRAGMA application_id") != kApplicationId) {
+    // One page holds no table. That is what a crash early in the file's creation leaves.
+    const int64_t application_id = header.Int("PRAGMA application_id").value_or(0);
+    const bool blank = application_id == 0 && header.Int("PRAGMA page_count") == 1 &&
+                       header.Int("PRAGMA user_version") == 0 && SizesOf(file).wal_bytes == 0;
+    if (application_id != kApplicationId && !blank) {
       throw Error(
           fmt::format("{} is another program's database: give another --db", file.string()));
     }
@@ -104,10 +113,7 @@ void RefuseForeignFile(const fs::path& file) {
 
 Connection OpenForReading(const fs::path& file) {
   RefuseForeignFile(file);
-  if (SizeOrZero(file) == 0) {
-    throw Error(fmt::format("{0} {1}: start with `headroom record --db {0}`, or give another --db",
-                            file.string(), fs::exists(file) ? "is empty" : "does not exist"));
-  }
+  if (SizeOrZero(file) == 0) RejectEmpty(file);
   try {
     return OpenReadOnly(file, "");
   } catch (const StorageError& failure) {

@@ -74,13 +74,13 @@ Yardstick Capacity::yardstick() const {
 }
 
 std::vector<Field> Capacity::Fields() const {
-  const Scalar total_gb =
-      allocatable_memory_bytes ? Scalar(std::floor(*allocatable_memory_bytes / kGiB)) : Scalar();
+  std::optional<double> total_gb = allocatable_memory_bytes;
+  if (total_gb) total_gb = std::floor(*total_gb / kGiB);
   return {{"partition", ToScalar(partition)},
           {"total_memory_bytes", ToScalar(total_memory_bytes)},
           {"total_cpu_cores", ToScalar(total_cpu_cores)},
           {"allocatable_memory_bytes", ToScalar(allocatable_memory_bytes)},
-          {"total_gb", total_gb},
+          {"total_gb", ToScalar(total_gb)},
           {"total_vcores", ToScalar(total_vcores)}};
 }
 

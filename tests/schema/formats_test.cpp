@@ -1,0 +1,84 @@
+// tests/data/formats has a small database of each format, which every later version must open
+// whole.
+
+#include <gtest/gtest.h>
+
+#include <nlohmann/json.hpp>
+
+#include "queries/file_health.h"
+#include "schema/db/open.h"
+#include "tests/support/history_builder.h"
+#include "tests/support/process.h"
+
+namespace headroom {
+namespace {
+
+constexpr const char* kFormats = HEADROOM_SOURCE_DIR "/tests/data/formats/";
+
+// The recipe of the kept files: three days in all tiers, with a resize, a gap and an OOM kill.
+void WriteKeptHistory(const std::string& file) {
+  HistoryBuilder builder(file);
+  builder.store().SetPolicy({.raw_ms = 2 * kHourMs, .five_minutes_ms = kDayMs});
+  builder.Start("web", {{"namespace", "shop"}}).limits.memory_bytes = Limit::Own(200 * kMiB);
+  builder.Start("job").limits.requests = {.memory_bytes = kGiB, .vcores = 2};
+  builder.TickFor(kDayMs, 30 * kMinuteMs);
+  builder["web"].limits.memory_bytes = Limit::Own(400 * kMiB);
+  builder["web"].values[Metric::kCpu] = 2;
+  builder["job"].ending = {137, true, 1};
+  builder.TickFor(kDayMs, 30 * kMinuteMs);
+  builder.clock.Advance(kHourMs);
+  builder.TickFor(23 * kHourMs, 30 * kMinuteMs);
+}
+
+void ExpectKeptHistory(const std::string& file) {
+  EXPECT_TRUE(ExamineFile(file).faults.empty());
+  EXPECT_EQ(Sqlite(file,
+                   "select name, labels, state, exit_code, oom_kills, cpu_core_seconds from "
+                   "containers order by 1"),
+            "job|{}|exited|137|1|43200.0\nweb|{\"namespace\":\"shop\"}|running|||381600.0");
+  EXPECT_EQ(Sqlite(file,
+                   "select name, memory_limit_bytes, allocated_vcores, duration_s from limits "
+                   "order by 1, 2"),
+            "job||2.0|86400.0\nweb|209715200||86400.0\nweb|419430400||172800.0");
+  EXPECT_EQ(
+      Sqlite(file,
+             "select (select count(*) from samples), (select count(*) from samples_5m), (select "
+             "count(*) from samples_1h),"
+             " (select count(*) from node_samples_1h), (select sum(weight_s) from histograms),"
+             " (select group_concat(kind) from events)"),
+      "4|45|95|71|680400.0|start,start,resize,exit,gap");
+  const Json web = HeadroomJson({"status", "web", "--db", file, "--window", "3d"})["containers"][0];
+  EXPECT_EQ(web["samples"], 142);
+  EXPECT_DOUBLE_EQ(web["usage"]["cpu_cores"]["mean"], 381600.0 / (71 * 3600));
+  EXPECT_NEAR(web["usage"]["cpu_cores"]["p50"], 2, 0.02);
+  EXPECT_EQ(web["usage"]["memory_used_ratio"]["max"], 0.5);
+}
+
+TEST(Formats, TheCurrentOneHasAKeptFile) {
+  const TempDir folder;
+  WriteKeptHistory(folder / "fresh.db");
+  ExpectKeptHistory(folder / "fresh.db");
+  const std::string name = "format-" + std::to_string(CurrentFormat()) + ".db";
+  if (std::filesystem::exists(kFormats + name)) return;
+  std::filesystem::copy_file(folder / "fresh.db", name,
+                             std::filesystem::copy_options::overwrite_existing);
+  FAIL() << "commit " << std::filesystem::absolute(name) << " to " << kFormats;
+}
+
+TEST(Formats, EveryKeptFileIsReadAndRecordedInto) {
+  for (int64_t format = 1; format <= CurrentFormat(); ++format) {
+    const TempDir folder;
+    const std::string file = folder / "kept.db";
+    std::filesystem::copy_file(kFormats + ("format-" + std::to_string(format) + ".db"), file);
+    ExpectKeptHistory(file);
+    HistoryBuilder builder(file);
+    ExpectKeptHistory(file);
+    builder.clock.Advance(3 * kDayMs);
+    builder.Start("web");
+    builder.TickFor(kHourMs, 30 * kMinuteMs);
+    EXPECT_EQ(Sqlite(file, "select count(*), sum(cpu_core_seconds) from containers"), "2|426600.0");
+  }
+}
+
+}  // namespace
+}  // namespace headroom

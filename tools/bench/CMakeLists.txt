@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(headroom_bench ${sources})
+target_link_libraries(headroom_bench PRIVATE service)
+target_compile_definitions(headroom_bench PRIVATE HEADROOM_BINARY="$<TARGET_FILE:headroom>")
+add_dependencies(headroom_bench headroom)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace headroom {
+
+// The real recorder at 1 s on real cgroups, each with a busy process and a network of its own.
+void BenchCollect(int64_t cgroups, int64_t duration_s);
+
+// 400 simulated days of 100 containers through the real store, and then queries on the result.
+void BenchYear(const std::string& file);
+
+}  // namespace headroom
