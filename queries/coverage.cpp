@@ -21,6 +21,22 @@ Spans CoverageOf(Recording& recording, int64_t node, const Window& window) {
   return spans;
 }
 
+std::map<std::string, double> CoverageByNode(Fleet& fleet, const Window& window) {
+  std::map<std::string, Spans> by_node;
+  for (Recording& recording : fleet.recordings) {
+    for (Cursor nodes = recording.db.Query("SELECT id, name FROM _node"); nodes.Next();) {
+      std::ranges::copy(CoverageOf(recording, nodes.Int(0), window),
+                        std::back_inserter(by_node[nodes.Text(1)]));
+    }
+  }
+  std::map<std::string, double> shares;
+  for (const auto& [node, spans] : by_node) {
+    shares[node] = static_cast<double>(OverlapMs(Union(spans), window)) /
+                   static_cast<double>(std::max<int64_t>(1, window.length_ms()));
+  }
+  return shares;
+}
+
 Spans Union(Spans spans) {
   std::ranges::sort(spans, {}, &Window::from_ms);
   Spans joined;

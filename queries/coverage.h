@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "queries/fleet.h"
@@ -12,6 +14,9 @@ using Spans = std::vector<Window>;
 
 // When a node was being sampled, within the window. This is exact at any age.
 Spans CoverageOf(Recording& recording, int64_t node, const Window& window);
+
+// The share of the window in which each node of the fleet was sampled, by name.
+std::map<std::string, double> CoverageByNode(Fleet& fleet, const Window& window);
 
 Spans Union(Spans spans);
 Spans Without(const Spans& spans, const Spans& taken);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "queries/coverage.h"
 #include "schema/db/spells.h"
 #include "schema/model/text.h"
 
@@ -48,6 +49,7 @@ Status QueryStatus(Fleet& fleet, const Window& window, const Selection& selectio
   const std::vector<Members> selected = Select(fleet, selection);
   Status status{.plan = PlanUsage(fleet, window, Subject::kContainer)};
   const Window& used = status.plan.window;
+  status.node_coverage = CoverageByNode(fleet, used);
   std::map<std::string, size_t> place_of;
   for (size_t index = 0; index < selected.size(); ++index) {
     Recording& recording = fleet.recordings[index];

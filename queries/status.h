@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -18,7 +19,8 @@ struct ContainerStatus {
 
 struct Status {
   Plan plan;
-  std::vector<ContainerStatus> containers;  // Worst first.
+  std::vector<ContainerStatus> containers;      // Worst first.
+  std::map<std::string, double> node_coverage;  // Of every node in the files.
 };
 
 // Every selected container that has a sample in the window. A run found in two files counts once.

@@ -6,9 +6,10 @@
 namespace headroom {
 namespace {
 
-// A file that this kernel lacks is not worth a failed look-up at every tick, but one can appear,
-// when a controller is switched on.
-constexpr int kReadsSkippedWhenAbsent = 9;
+// A file that this kernel lacks is not worth a failed look-up at every tick. But one can appear: at
+// once while a new cgroup gets its controllers, or later when one is switched on.
+constexpr int64_t kEagerTries = 3;
+constexpr int64_t kReadsBetweenTries = 10;
 
 }  // namespace
 
@@ -19,20 +20,17 @@ std::optional<std::string_view> KeptFile::Read(const Directory& root, std::strin
     if (!text) Release();
     return text;
   }
-  if (reads_to_skip_ > 0 && --reads_to_skip_ < kReadsSkippedWhenAbsent && reads_to_skip_ > 0) {
+  if (misses_ >= kEagerTries && misses_ % kReadsBetweenTries != 0) {
+    ++misses_;
     return std::nullopt;
   }
   std::string path(folder);
   path.append(folder.empty() ? "" : "/").append(name);
   Descriptor file = root.Open(path);
   const std::optional<std::string_view> text = ReadWhole(file);
-  if (text) {
-    reads_to_skip_ = 0;
-    Keep(std::move(file), budget);
-  } else if (budget != nullptr && (errno == ENOENT || errno == EOPNOTSUPP) && reads_to_skip_ == 0) {
-    // One more try comes first, since a new cgroup may still be getting its controllers.
-    reads_to_skip_ = kReadsSkippedWhenAbsent + 1;
-  }
+  const bool absent = !text && budget != nullptr && (errno == ENOENT || errno == EOPNOTSUPP);
+  misses_ = absent ? misses_ + 1 : 0;
+  if (text) Keep(std::move(file), budget);
   return text;
 }
 
@@ -49,6 +47,7 @@ void KeptFile::Keep(Descriptor file, DescriptorBudget* budget) {
 }
 
 void KeptFile::Release() {
+  misses_ = 0;
   if (!kept_) return;
   kept_ = Descriptor();
   ++budget_->left;

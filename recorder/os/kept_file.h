@@ -35,7 +35,7 @@ class KeptFile {
 
   DescriptorBudget* budget_ = nullptr;
   Descriptor kept_;
-  int reads_to_skip_ = 0;
+  int64_t misses_ = 0;  // Reads in a row at which the file was absent.
 };
 
 }  // namespace headroom

@@ -20,10 +20,7 @@ constexpr int kTriesAtStop = 8;
 
 Writer::Writer(fs::path file, const RetentionPolicy& policy, BatchQueue& queue)
     : file_(std::move(file)), queue_(queue), policy_(policy) {
-  if (Try(&Writer::Open)) {
-    RefuseImported(store_->db(), file_);
-    resumed_after_ms_ = NewestMs(store_->db());
-  }
+  Try(&Writer::Resume);
   thread_ = std::thread([this] { Run(); });
 }
 
@@ -83,7 +80,17 @@ void Writer::Drain() {
   store_.reset();
 }
 
+void Writer::Resume() {
+  Open();
+  RefuseImported(store_->db(), file_);
+  resumed_after_ms_ = NewestMs(store_->db());
+}
+
 void Writer::Open() {
+  if (store_ && store_->CheckpointIfMoved()) {
+    Log(fmt::format("{} was moved or removed: recording goes on in a new file", file_.string()));
+    store_.reset();
+  }
   if (!store_) store_ = std::make_unique<Store>(file_);
   const std::scoped_lock lock(policy_mutex_);
   if (store_->policy() != policy_) store_->SetPolicy(policy_);
@@ -120,6 +127,10 @@ bool Writer::Try(void (Writer::*work)()) {
     ++errors_;
     if (failure.cause() == StorageError::Cause::kCorrupt) {
       SetAside(failure.what());
+    } else if (failure.cause() == StorageError::Cause::kRejected && held_) {
+      // Trying this tick again would hold up all later ones for good.
+      LogOnce(fmt::format("a tick could not be stored, and is dropped: {}", failure.what()));
+      held_.reset();
     } else if (failure.cause() == StorageError::Cause::kReadOnly && !held_ && !store_) {
       throw Error(fmt::format("cannot write {} ({}): check its permissions and those of its folder",
                               file_.string(), failure.what()));

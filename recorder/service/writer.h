@@ -37,6 +37,7 @@ class Writer {
  private:
   void Run();
   void Pump();
+  void Resume();
   void Open();
   void WriteHeld();
   // Returns whether the work succeeded.

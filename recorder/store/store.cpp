@@ -1,6 +1,7 @@
 #include "recorder/store/store.h"
 
 #include <fmt/core.h>
+#include <sqlite3.h>
 
 #include <algorithm>
 
@@ -67,6 +68,13 @@ void Store::Prune() {
   while (Attempt([&](Working& working) { return working.retention.Step(policy_, true); })) {
   }
   TruncateWal();
+}
+
+bool Store::CheckpointIfMoved() {
+  int moved = 0;
+  sqlite3_file_control(db_.handle(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+  if (moved != 0) TruncateWal();
+  return moved != 0;
 }
 
 bool Store::TruncateWal() {

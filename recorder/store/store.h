@@ -33,6 +33,9 @@ class Store {
   // Applies the policy in full and returns all free space.
   void Prune();
 
+  // Whether the file is no longer under its name. If so, it is made whole without its WAL.
+  bool CheckpointIfMoved();
+
   Connection& db() { return db_; }
 
  private:

@@ -27,6 +27,10 @@ StorageError::Cause CauseOf(int code) {
     case SQLITE_READONLY:
     case SQLITE_CANTOPEN:
       return kReadOnly;
+    case SQLITE_CONSTRAINT:
+    case SQLITE_MISMATCH:
+    case SQLITE_TOOBIG:
+      return kRejected;
     default:
       return kOther;
   }

@@ -22,7 +22,7 @@ namespace headroom {
 // Any failure of SQLite, or of the space beneath it.
 class StorageError : public Error {
  public:
-  enum class Cause : uint8_t { kBusy, kFull, kCorrupt, kReadOnly, kOther };
+  enum class Cause : uint8_t { kBusy, kFull, kCorrupt, kReadOnly, kRejected, kOther };
 
   StorageError(Cause cause, const std::string& message) : Error(message), cause_(cause) {}
   [[nodiscard]] Cause cause() const { return cause_; }

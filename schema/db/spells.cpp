@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "schema/db/layout.h"
 #include "schema/model/text.h"
 
@@ -14,7 +17,12 @@ void InsertFields(Connection& db, std::string_view table, const std::vector<Fiel
   for (const Field& field : fields) names.push_back(field.name);
   Cursor insert = db.Query(fmt::format("INSERT INTO {} ({}) VALUES ({})", table, Join(names, ", "),
                                        Placeholders(names.size())));
-  for (const Field& field : fields) insert.Bind(field.value);
+  for (const Field& field : fields) {
+    // A scheduler can grant a fraction of a byte, which an integer column would refuse.
+    const auto* bytes =
+        field.name.ends_with("_bytes") ? std::get_if<double>(&field.value) : nullptr;
+    insert.Bind(bytes == nullptr ? field.value : Scalar(std::min(std::ceil(*bytes), 8e18)));
+  }
   insert.Next();
 }
 

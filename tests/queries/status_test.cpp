@@ -50,6 +50,7 @@ TEST_F(StatusQuery, CoverageIsOfTheContainersLife) {
   builder.TickFor(kMinuteMs);
   EXPECT_EQ(StatusOver(file, kHourMs, {{"old"}}).containers.at(0).coverage, 0.5);
   EXPECT_EQ(StatusOver(file, kHourMs, {{"young"}}).containers.at(0).coverage, 1);
+  EXPECT_EQ(StatusOver(file, 8 * kMinuteMs).node_coverage.at("node1"), 0.25);
 }
 
 TEST_F(StatusQuery, RepeatedWallTimeAddsToTotalsButNotToCoverage) {

@@ -92,6 +92,28 @@ TEST_F(WriterThread, ShellThatHoldsTheWriteLockOnlyDelaysTheTicks) {
   EXPECT_EQ(Sqlite(file, "select count(*) from events where kind = 'gap'"), "0");
 }
 
+TEST_F(WriterThread, FileThatIsMovedAwayIsCompletedAndANewOneBegun) {
+  Writer writer(file, {}, queue);
+  PushTicks(2);
+  ASSERT_TRUE(HasSamples(2));
+  fs::rename(file, folder / "moved.db");
+  PushTicks(3);
+  writer.Finish();
+  EXPECT_EQ(Sqlite(folder / "moved.db", "select count(*) from samples"), "2");
+  EXPECT_EQ(Sqlite(file, "select count(*) from samples"), "3");
+}
+
+TEST_F(WriterThread, OddValueCostsAtMostItsTick) {
+  Writer writer(file, {}, queue);
+  source["web"].limits.pids = 0.5;
+  PushTicks(1);
+  source["web"].limits.pids = 1;
+  source["web"].limits.requests.memory_bytes = 1.5;
+  PushTicks(2);
+  writer.Finish();
+  EXPECT_EQ(Sqlite(file, "select memory_request_bytes, count(*) from samples"), "2|2");
+}
+
 TEST_F(WriterThread, CorruptionThatRetentionMeetsSetsTheFileAside) {
   int64_t page = 0;
   {

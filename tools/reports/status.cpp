@@ -15,7 +15,7 @@ namespace {
 
 constexpr double kCoverageWorthANote = 0.9;
 
-Cell StatusNotes(const ContainerStatus& status, bool name_repeats, bool note_coverage) {
+Cell StatusNotes(const ContainerStatus& status, bool name_repeats, double node_coverage) {
   const Container& container = status.container;
   const double kills = status.usage.summary.Total(Metric::kOomKills).value_or(0);
   const bool killed = !status.running && container.ending.oom_killed;
@@ -30,11 +30,29 @@ Cell StatusNotes(const ContainerStatus& status, bool name_repeats, bool note_cov
   if (status.limits.pids && status.usage.summary.Max(Metric::kPids) >= *status.limits.pids) {
     notes.emplace_back("at pids limit");
   }
-  if (note_coverage && status.coverage < kCoverageWorthANote) {
+  // What the whole node lacks is said once, below the table.
+  if (status.coverage < kCoverageWorthANote * node_coverage) {
     notes.push_back(FormatValue(status.coverage, Unit::kRatio) + " sampled");
   }
   if (name_repeats) notes.push_back("id " + container.identity.container_id.substr(0, 6));
   return {Join(notes, ", "), kills > 0 || killed ? Tone::kAlarm : Tone::kQuiet};
+}
+
+std::string CoverageNote(const std::map<std::string, double>& node_coverage) {
+  constexpr size_t kMostNamed = 5;
+  std::vector<std::string> shares;
+  for (const auto& [node, coverage] : node_coverage) {
+    if (coverage >= kCoverageWorthANote) continue;
+    shares.push_back(FormatValue(coverage, Unit::kRatio) +
+                     (node_coverage.size() > 1 ? " on " + Printable(node) : ""));
+  }
+  if (shares.size() > kMostNamed) {
+    return fmt::format(" {} nodes were sampled for only part of the window: see `headroom node`.",
+                       shares.size());
+  }
+  return shares.empty()
+             ? ""
+             : fmt::format(" Only part of the window was sampled: {}.", Join(shares, ", "));
 }
 
 std::string StatusTable(const Status& status, const Style& style) {
@@ -56,17 +74,6 @@ std::string StatusTable(const Status& status, const Style& style) {
     ++runs_named[{each.container.node, each.container.identity.name}];
     nodes.insert(each.container.node);
   }
-  // When the recorder itself has only just started, that is said once.
-  std::map<std::string, int> with_coverage;
-  for (const ContainerStatus& each : status.containers) {
-    if (each.coverage < kCoverageWorthANote)
-      ++with_coverage[FormatValue(each.coverage, Unit::kRatio)];
-  }
-  const auto usual =
-      std::ranges::max_element(with_coverage, {}, [](auto& each) { return each.second; });
-  const std::string usual_coverage =
-      usual != with_coverage.end() && usual->second == std::ssize(status.containers) ? usual->first
-                                                                                     : "";
   std::set<LimitState> states;
   for (const ContainerStatus& each : status.containers) {
     const Container& container = each.container;
@@ -83,14 +90,13 @@ std::string StatusTable(const Status& status, const Style& style) {
          FormatLimit(each.limits.memory_bytes, Unit::kBytes),
          StrainCell(summary.Max(Metric::kMemoryUsedRatio), 0.8, 0.95),
          StatusNotes(each, runs_named.at({container.node, container.identity.name}) > 1,
-                     usual_coverage.empty())});
+                     status.node_coverage.at(container.node))});
   }
   std::string legend =
       "CPU is the mean in cores, MEMORY the last sample, USED the highest share of the limit.";
   if (states.contains(LimitState::kInherited)) legend += " ^ is a parent's limit.";
   if (states.contains(LimitState::kUnknown)) legend += " ? is unknown.";
-  if (!usual_coverage.empty())
-    legend += fmt::format(" Only {} of the window was sampled.", usual_coverage);
+  legend += CoverageNote(status.node_coverage);
   std::string text = WindowHeading(status.plan, style) + RenderTable(table, style);
   for (const std::string& line : Wrap(table.rows.empty() ? "" : legend, style.width)) {
     text += Paint(line, Tone::kQuiet, style) + "\n";
@@ -127,6 +133,10 @@ Json StatusRowJson(const ContainerStatus& status) {
 std::string RenderStatus(const Status& status, const Output& output) {
   if (output.format == Format::kTable) return StatusTable(status, output.style);
   Json document = WindowJson(status.plan);
+  document["nodes"] = Json::array();
+  for (const auto& [node, coverage] : status.node_coverage) {
+    document["nodes"].push_back({{"node", node}, {"coverage", NumberJson(coverage)}});
+  }
   Json& rows = document["containers"] = Json::array();
   for (const ContainerStatus& each : status.containers) rows.push_back(StatusRowJson(each));
   return RenderData(document, "containers", StatusRowJson({}), output.format);
