@@ -1,10 +1,15 @@
 #include "recorder/sources/process_stat.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <array>
 
 namespace headroom {
+
+double ProcessStat::rss_bytes() const {
+  return static_cast<double>(rss_pages.value_or(0)) * getpagesize();
+}
 
 std::optional<ProcessStat> ParseProcessStat(FileText text) {
   if (!text) return std::nullopt;

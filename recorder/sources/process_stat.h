@@ -27,6 +27,10 @@ struct ProcessStat {
   int64_t start_ticks = 0;  // Since boot. With the pid, it identifies the process.
   Count vmem_bytes;
   Count rss_pages;
+
+  // A process whose first thread has exited shows as a zombie while the others run on.
+  [[nodiscard]] bool has_exited() const { return (state == 'Z' || state == 'X') && !(threads > 1); }
+  [[nodiscard]] double rss_bytes() const;
 };
 
 std::optional<ProcessStat> ParseProcessStat(FileText text);
