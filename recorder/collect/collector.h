@@ -1,16 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <memory>
 #include <optional>
+#include <string>
 
-#include "recorder/collect/cgroup_series.h"
-#include "recorder/collect/departures.h"
+#include "recorder/collect/cgroup_set.h"
 #include "recorder/collect/node_series.h"
-#include "recorder/collect/oom_witness.h"
 #include "recorder/collect/options.h"
-#include "recorder/naming/namer.h"
+#include "recorder/collect/yarn_trees.h"
 
 namespace headroom {
 
@@ -24,45 +21,36 @@ class Collector {
   void ResumeAfter(int64_t unix_ms) { resume_after_ms_ = unix_ms; }
   Batch TakeTick();
 
-  [[nodiscard]] const CgroupMounts& mounts() const { return mounts_; }
+  // The container_id of the container that held a process at the latest tick, or empty.
+  // `membership` is the text of its /proc/PID/cgroup. It reads no file.
+  [[nodiscard]] std::string HolderOf(int64_t pid, std::string_view membership) const;
+
+  [[nodiscard]] const CgroupMounts& mounts() const { return cgroups_.mounts(); }
   [[nodiscard]] const CollectorOptions& options() const { return options_; }
 
  private:
-  struct Tracked {
-    Tracked(std::shared_ptr<FoundCgroup> cgroup, CgroupContext& context)
-        : series(std::move(cgroup), context) {}
-
-    CgroupSeries series;
-    bool sampled = false;
-    bool oom_reported = false;
-    std::optional<int64_t> lively_ticks_since_oom_kill;
-  };
-
   int64_t PreviousTickUs(const Instant& now);
-  void SampleCgroups(const Tick& tick, Batch& batch, std::vector<const Profile*>& profiles);
-  void Bury(std::vector<std::unique_ptr<Tracked>> gone, Batch& batch);
-  void ApplyNames(Batch& batch);
+  void ApplyNames(Roll& roll);
 
   CollectorOptions options_;
   const Clock& clock_;
   Directory host_root_;
   std::string node_name_;
   std::string boot_id_;
-  DescriptorBudget budget_;
-  CgroupMounts mounts_;
-  Discovery discovery_;
-  LimitTree limit_tree_;
-  NetworkMeter network_;
   NodeReader node_reader_;
   NodeSeries node_;
   Capacity capacity_;
-  CgroupContext context_;
-  OomWitness oom_witness_;
   Namer namer_;
   Departures departures_;
-  std::map<int64_t, std::unique_ptr<Tracked>> tracked_;  // By serial, so the oldest comes first.
+  CgroupSet cgroups_;
+  std::optional<YarnTrees> yarn_trees_;
   std::optional<int64_t> resume_after_ms_;
   std::optional<int64_t> previous_tick_us_;
 };
+
+// Tells this boot of this machine from all others.
+inline std::string BootKey(const std::string& boot_id, const std::string& node_name) {
+  return boot_id.empty() ? node_name : boot_id;
+}
 
 }  // namespace headroom

@@ -34,6 +34,17 @@ void Departures::Describe(const std::string& container_id, const Description& de
       {departure.profile.identity(), departure.profile.limits(), std::nullopt, ending});
 }
 
+bool Departures::OfferExitCode(const std::string& container_id, int64_t exit_code, Batch& batch) {
+  const auto found = departures_.find(container_id);
+  if (found == departures_.end()) return false;
+  auto& [profile, ending, oom_reported, noticed_monotonic_ms] = found->second;
+  if (ending.exit_code) return true;
+  ending.exit_code = exit_code;
+  ending.oom_killed = ending.oom_killed && exit_code != 0;
+  batch.containers.push_back({profile.identity(), profile.limits(), std::nullopt, ending});
+  return true;
+}
+
 void Departures::ForgetOld(const Batch& batch) {
   std::erase_if(departures_, [&](const auto& entry) {
     return batch.time.monotonic_ms - entry.second.noticed_monotonic_ms > kLastWordMs;

@@ -15,6 +15,8 @@ class Departures {
   // `oom_reported`: whether it has had an oom_kill event. Adds the ending to the batch.
   void Add(Profile profile, const Ending& ending, bool oom_reported, Batch& batch);
   void Describe(const std::string& container_id, const Description& description, Batch& batch);
+  // It counts unless the runtime has told one. Returns whether that container is here.
+  bool OfferExitCode(const std::string& container_id, int64_t exit_code, Batch& batch);
   void ForgetOld(const Batch& batch);
 
  private:

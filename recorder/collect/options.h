@@ -17,6 +17,8 @@ struct CollectorOptions {
   // Path globs below the cgroup mount, without a leading slash.
   std::vector<std::string> cgroups;
   std::vector<std::string> excludes;
+  std::vector<std::filesystem::path> yarn_local_dirs;
+  bool vmem = false;      // Whether every cgroup gets vmem_bytes, and not only YARN's.
   std::string node_name;  // The host's name when empty.
   NodeGrant node_grant;   // What is given here beats what a scheduler says.
   NamingOptions naming;

@@ -22,6 +22,13 @@ void Profile::SetStart(int64_t started_ms) {
   identity_ = std::make_shared<const Identity>(std::move(identity));
 }
 
+void Profile::SetParent(const std::string& parent_id) {
+  if (identity_->parent_id == parent_id) return;
+  Identity identity = *identity_;
+  identity.parent_id = parent_id;
+  identity_ = std::make_shared<const Identity>(std::move(identity));
+}
+
 void Profile::SetKernelLimits(const Limits& limits) {
   if (limits == kernel_limits_) return;
   kernel_limits_ = limits;

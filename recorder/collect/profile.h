@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "recorder/naming/description.h"
 #include "schema/model/batch.h"
@@ -17,6 +18,7 @@ class Profile {
 
   void SetProcess(int64_t pid);
   void SetStart(int64_t started_ms);
+  void SetParent(const std::string& parent_id);
   void SetKernelLimits(const Limits& limits);
   void Describe(const Description& description);
 

@@ -37,6 +37,9 @@ Options CollectorFlags() {
         {"cgroup", "GLOB",
          "Also record each cgroup that matches, such as 'lab/*' (** crosses folders)", true},
         {"exclude", "GLOB", "Leave out cgroups whose path or last part matches", true},
+        {"yarn-local-dir", "DIR",
+         "Find YARN containers by the pid files in this one of yarn.nodemanager.local-dirs", true},
+        {"vmem", "", "Record vmem_bytes for every cgroup, by reading each of its processes"},
         {"host-root", "DIR", "Where the host's /proc, /sys, /run and /var are (default /)"},
         {"node-name", "NAME", "This machine's name (default: its host name)"},
         {"node-memory", "SIZE", "Memory that a scheduler may hand out (default: all)"},
@@ -53,6 +56,11 @@ CollectorOptions CollectorOptionsOf(const Arguments& arguments) {
   options.excludes = CgroupGlobs(arguments, "exclude");
   options.host_root = arguments.Text("host-root").value_or("/");
   if (options.host_root.empty()) arguments.Reject("host-root", "a folder");
+  for (const std::string& folder : arguments.All("yarn-local-dir")) {
+    if (folder.empty()) throw UsageError("--yarn-local-dir takes a folder, not ''");
+    options.yarn_local_dirs.emplace_back(folder);
+  }
+  options.vmem = arguments.Has("vmem");
   options.node_name = arguments.Text("node-name").value_or("");
   options.node_grant = {arguments.SizeBytes("node-memory", kMiB), arguments.Cores("node-vcores"),
                         arguments.Text("partition").value_or("")};

@@ -1,0 +1,133 @@
+#include "recorder/collect/cgroup_set.h"
+
+#include <fmt/core.h>
+
+#include "schema/model/error.h"
+
+namespace headroom {
+namespace {
+
+// For the database, sockets, listings and files that are opened for one read.
+constexpr int64_t kReservedDescriptors = 256;
+
+}  // namespace
+
+CgroupSet::CgroupSet(const CollectorOptions& options, const std::string& boot_key, DiskStack& disks,
+                     Namer& namer, Departures& departures)
+    : host_root_(options.host_root),
+      vmem_of_all_(options.vmem),
+      namer_(namer),
+      departures_(departures),
+      budget_{RaiseDescriptorLimit() - kReservedDescriptors},
+      mounts_(host_root_),
+      discovery_(mounts_, options),
+      limit_tree_(budget_),
+      network_(host_root_),
+      context_{.mounts = mounts_,
+               .discovery = discovery_,
+               .budget = budget_,
+               .limit_tree = limit_tree_,
+               .network = network_,
+               .disks = disks,
+               .proc = host_root_.Below("proc"),
+               .boot_key = boot_key,
+               .proc_is_kernel = host_root_.Below("proc").IsKernelFilesystem()},
+      oom_witness_(mounts_, budget_) {
+  if (mounts_.hierarchies().empty()) {
+    throw Error(fmt::format("no cgroups in {}: mount them there, or give the right --host-root",
+                            (options.host_root / "sys/fs/cgroup").string()));
+  }
+}
+
+void CgroupSet::Take(const Tick& tick, Roll& roll) {
+  const Count host_kills = roll.batch.node_sample.value_or(Sample{}).amounts.Get(Metric::kOomKills);
+  const Discovery::Changes changes = discovery_.Refresh();
+  limit_tree_.StartTick();
+  network_.StartTick();
+  oom_witness_.StartTick(host_kills);
+  context_.counts_disk_bytes = CountsDiskBytes(mounts_);
+  std::vector<std::unique_ptr<Tracked>> gone;
+  gone.reserve(changes.gone.size());
+  for (const auto& cgroup : changes.gone) {
+    gone.push_back(std::move(tracked_.extract(cgroup->serial).mapped()));
+  }
+  for (const auto& cgroup : changes.started) {
+    auto& tracked = tracked_[cgroup->serial] = std::make_unique<Tracked>(cgroup, context_);
+    oom_witness_.Follow(tracked->series);
+  }
+  roll.batch.containers.reserve(tracked_.size() + gone.size());
+  for (const auto& [serial, tracked] : tracked_) TakeOne(*tracked, tick, host_kills > 0, roll);
+  Bury(gone, roll.batch);
+}
+
+void CgroupSet::TakeOne(Tracked& tracked, const Tick& tick, bool host_had_oom_kill, Roll& roll) {
+  CgroupSeries& series = tracked.series;
+  Profile& profile = series.profile();
+  std::optional<Sample> sample = series.Take(tick, host_had_oom_kill);
+  if (!sample) {
+    if (tracked.sampled) roll.Add(profile, std::nullopt);
+    return;
+  }
+  tracked.sampled = true;
+  if (tracked.is_yarn || vmem_of_all_) tracked.members.Measure(context_, series.cgroup(), *sample);
+  if (tracked.is_yarn) {
+    AddCrossings(tracked.members.Judge(*profile.limits(), tick.time),
+                 profile.identity()->container_id, roll.batch);
+  }
+  roll.Add(profile, sample);
+  oom_witness_.Observe(series, *sample, roll.batch.events);
+  if (sample->amounts.Get(Metric::kOomKills) > 0) {
+    tracked.oom_reported = true;
+    tracked.lively_ticks_since_oom_kill = 0;
+  } else if (tracked.lively_ticks_since_oom_kill && series.use().pids != 0) {
+    ++*tracked.lively_ticks_since_oom_kill;
+  }
+  if (std::optional<Sighting> sighting = profile.TakeSighting()) TellNamer(std::move(*sighting));
+}
+
+void CgroupSet::Bury(const std::vector<std::unique_ptr<Tracked>>& gone, Batch& batch) {
+  std::vector<Vanished> vanished;
+  std::map<std::string, Tracked*> by_id;
+  for (const std::unique_ptr<Tracked>& tracked : gone) {
+    Vanished released = oom_witness_.Release(tracked->series);
+    if (!tracked->sampled) continue;
+    by_id[released.identity->container_id] = tracked.get();
+    vanished.push_back(std::move(released));
+  }
+  oom_witness_.FinishTick(vanished, batch.events);
+  for (const Vanished& each : vanished) {
+    Tracked& tracked = *by_id.at(each.identity->container_id);
+    AddCrossings(tracked.members.Close(batch.time), each.identity->container_id, batch);
+    Sighting sighting = tracked.series.profile().CurrentSighting();
+    sighting.ended = true;
+    TellNamer(std::move(sighting));
+    const bool inferred = each.inferred_kills > 0;
+    departures_.Add(std::move(tracked.series.profile()),
+                    {.oom_killed = inferred || tracked.lively_ticks_since_oom_kill == 0,
+                     .unsampled_oom_kills = each.inferred_kills},
+                    inferred || tracked.oom_reported, batch);
+  }
+}
+
+void CgroupSet::TellNamer(Sighting sighting) {
+  sighting.cpu_weight_is_shares = mounts_.IndexOf(Controller::kCpu).has_value();
+  namer_.Watch(std::move(sighting));
+}
+
+std::string CgroupSet::HolderOf(std::string_view membership) const {
+  const FoundCgroup* holder = discovery_.HolderOf(membership);
+  const auto found = holder == nullptr ? tracked_.end() : tracked_.find(holder->serial);
+  return found == tracked_.end() ? "" : found->second->series.profile().identity()->container_id;
+}
+
+std::map<std::string, std::string> CgroupSet::OfYarn() const {
+  std::map<std::string, std::string> ids;
+  for (const auto& [serial, tracked] : tracked_) {
+    if (!tracked->is_yarn) continue;
+    const CgroupSeries& series = tracked->series;
+    ids.emplace(LeafOf(series.cgroup().path), series.profile().identity()->container_id);
+  }
+  return ids;
+}
+
+}  // namespace headroom
