@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <mutex>
 
 #include "recorder/collect/collector.h"
 #include "recorder/collect/schedule.h"
@@ -11,6 +12,7 @@
 #include "recorder/os/signals.h"
 #include "recorder/os/systemd_notify.h"
 #include "recorder/os/writer_lock.h"
+#include "recorder/service/guest_server.h"
 #include "recorder/service/writer.h"
 
 namespace headroom {
@@ -61,6 +63,7 @@ class Daemon {
     if (const std::optional<int64_t> after_ms = writer_.resumed_after_ms()) {
       collector_->ResumeAfter(*after_ms);
     }
+    ListenForGuests();
   }
 
   void Run() {
@@ -78,18 +81,46 @@ class Daemon {
       if (signal && (signal->si_signo == SIGTERM || signal->si_signo == SIGINT)) break;
     }
     NotifySystemd("STOPPING=1");
+    guests_.reset();
     writer_.Finish();
   }
 
  private:
-  void TakeTick() {
+  void ListenForGuests() {
+    const auto host = [this] {
+      const std::scoped_lock lock(collector_mutex_);
+      return guest_host_;
+    };
+    const auto holder_of = [this](int64_t pid, std::string_view membership) {
+      const std::scoped_lock lock(collector_mutex_);
+      return collector_->HolderOf(pid, membership);
+    };
+    try {
+      guests_.emplace(options_.database, GuestDesk::Recorder{host, holder_of}, queue_);
+    } catch (const Error& failure) {
+      Log(fmt::format("`run` and `watch` cannot record into this file: {}", failure.what()));
+    }
+  }
+
+  Batch Collect() {
+    const std::scoped_lock lock(collector_mutex_);
     Batch batch = collector_->TakeTick();
+    guest_host_ = {Directory(options_.collector.host_root / "proc"), batch.node, batch.boot_id,
+                   batch.capacity};
+    return batch;
+  }
+
+  void TakeTick() {
+    Batch batch = Collect();
     batch.health.skipped_ticks = schedule_.Advance();
-    if (!std::exchange(last_tick_ms_, batch.time.unix_ms)) {
+    const bool is_first = !std::exchange(last_tick_ms_, batch.time.unix_ms);
+    if (is_first) {
       Introduce(batch, *collector_, options_);
       NotifySystemd("READY=1");
     }
     queue_.Push(std::move(batch));
+    // Guests need the node and the cgroups that the first tick has found.
+    if (is_first && guests_) guests_->Start();
   }
 
   void Reload() {
@@ -97,6 +128,7 @@ class Daemon {
       const RecorderOptions fresh = reload_();
       if (fresh.database != options_.database) throw Error("--db cannot change without a restart");
       if (fresh.collector != options_.collector) {
+        const std::scoped_lock lock(collector_mutex_);
         collector_ = std::make_unique<Collector>(fresh.collector, clock_);
         if (last_tick_ms_) collector_->ResumeAfter(*last_tick_ms_);
         const int64_t interval_us = fresh.collector.interval_ms * 1000;
@@ -115,12 +147,16 @@ class Daemon {
   const Clock& clock_ = SystemClock();
   // SIGXFSZ and SIGPIPE are blocked so that a file size limit or a closed log is a failed write.
   Signals signals_{SIGTERM, SIGINT, SIGHUP, SIGXFSZ, SIGPIPE};
+  // Guards the next two. The guests' thread holds it only to look something up in memory.
+  std::mutex collector_mutex_;
   std::unique_ptr<Collector> collector_;
+  GuestHost guest_host_;
   WriterLock lock_;
   BatchQueue queue_{kQueuedSamples};
   Writer writer_;
   Schedule schedule_;
   std::optional<int64_t> last_tick_ms_;
+  std::optional<GuestServer> guests_;
 };
 
 }  // namespace

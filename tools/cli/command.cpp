@@ -10,7 +10,8 @@ Options Concatenate(std::initializer_list<Options> groups) {
 
 const std::vector<Command>& AllCommands() {
   static const std::vector<Command> commands{
-      RecordCommand(), StatusCommand(), NodeCommand(), HistoryCommand(), EventsCommand(),
+      RecordCommand(), RunCommand(),     WatchCommand(),  StatusCommand(),
+      NodeCommand(),   HistoryCommand(), EventsCommand(),
   };
   return commands;
 }

@@ -31,6 +31,8 @@ struct Command {
 const std::vector<Command>& AllCommands();
 
 Command RecordCommand();
+Command RunCommand();
+Command WatchCommand();
 Command StatusCommand();
 Command NodeCommand();
 Command HistoryCommand();

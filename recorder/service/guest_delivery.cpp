@@ -1,0 +1,107 @@
+#include "recorder/service/guest_delivery.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "recorder/os/local_socket.h"
+#include "recorder/os/writer_lock.h"
+#include "recorder/service/guest_claim.h"
+#include "recorder/service/guest_wire.h"
+#include "recorder/store/store.h"
+
+namespace headroom {
+namespace {
+
+using enum Delivery::Outcome;
+
+constexpr int64_t kGuestLockPatienceMs = 200;
+constexpr int kGuestReplyPatienceMs = 2000;
+constexpr int kUpkeepStepsPerFlush = 16;
+
+std::filesystem::path LockFileOf(const std::filesystem::path& database) {
+  return GuestSocketOf(database).replace_extension(".lock");
+}
+
+// No lock file is left beside another program's file. Where there is one, the database may be in
+// the making, and is judged only under the lock.
+void RefuseBeforeLocking(const std::filesystem::path& database) {
+  try {
+    RefuseForeignFile(database);
+  } catch (const Error&) {
+    if (access(LockFileOf(database).c_str(), F_OK) != 0) throw;
+  }
+}
+
+void KeepUp(Store& store, bool in_full) {
+  try {
+    if (in_full) store.RollUpAll();
+    for (int steps = 0; steps < kUpkeepStepsPerFlush && store.Maintain();) ++steps;
+  } catch (const StorageError&) {
+    // The samples are stored, and the next writer takes the upkeep up where it stopped.
+    return;
+  }
+}
+
+Delivery WriteToFile(const std::filesystem::path& database, const GuestSetting& setting,
+                     std::deque<GuestTick>& ticks, bool are_last) {
+  try {
+    Store store(database);
+    for (; !ticks.empty(); ticks.pop_front()) {
+      GuestTick tick = ticks.front();
+      GuestClaim claim = ReadGuestClaim(store.db(), GuestIdentity(tick, setting).container_id)
+                             .value_or(GuestClaim{setting.user});
+      if (claim.Admit(tick, setting.user)) store.Write(GuestBatch(tick, setting, claim.parent_id));
+    }
+    KeepUp(store, are_last);
+    return {};
+  } catch (const StorageError& failure) {
+    return {failure.cause() == StorageError::Cause::kBusy ? kBusy : kFailed, failure.what()};
+  } catch (const std::exception& failure) {
+    return {kFailed, failure.what()};
+  }
+}
+
+// `unreachable` is the result if no recorder listens.
+Delivery SendToRecorder(const std::filesystem::path& database, std::deque<GuestTick>& ticks,
+                        Delivery unreachable) {
+  Delivery delivery;
+  for (; !ticks.empty(); ticks.pop_front()) {
+    const Descriptor socket = ConnectLocal(GuestSocketOf(database));
+    if (!socket && errno != EAGAIN) return unreachable;
+    const std::optional<std::string> reply =
+        socket && SendMessage(socket, EncodeGuestTick(ticks.front()))
+            ? ReceiveMessage(socket, 1024, kGuestReplyPatienceMs)
+            : std::nullopt;
+    if (!reply || *reply == kGuestRetry) return {kBusy, "its recorder is too busy to answer"};
+    if (*reply != kGuestAccepted) delivery = {kFailed, "its recorder refused a sample: " + *reply};
+  }
+  return delivery;
+}
+
+}  // namespace
+
+// The lock comes first, so that one who can write the file never trusts a stranger's socket.
+Delivery DeliverGuestTicks(const std::filesystem::path& database, const GuestSetting& setting,
+                           std::deque<GuestTick>& ticks, bool are_last) {
+  try {
+    RefuseBeforeLocking(database);
+    const WriterLock lock(database, WriterLock::Holder::kBrief, kGuestLockPatienceMs);
+    return WriteToFile(database, setting, ticks, are_last);
+  } catch (const RecorderIsRunning&) {
+    // It may be starting or stopping.
+    return SendToRecorder(database, ticks,
+                          {kBusy, fmt::format("its recorder does not listen on {}",
+                                              GuestSocketOf(database).string())});
+  } catch (const std::exception& failure) {
+    if (access(LockFileOf(database).c_str(), W_OK) == 0) return {kBusy, failure.what()};
+    return SendToRecorder(database, ticks, {kFailed, failure.what()});
+  }
+}
+
+bool RecorderTakesGuests(const std::filesystem::path& database) {
+  return ConnectLocal(GuestSocketOf(database)) || errno == EAGAIN;
+}
+
+}  // namespace headroom

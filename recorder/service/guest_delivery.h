@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <filesystem>
+#include <string>
+
+#include "recorder/service/guest_tick.h"
+
+namespace headroom {
+
+struct Delivery {
+  enum class Outcome : uint8_t {
+    kDone,
+    kBusy,    // Likely to work in a moment.
+    kFailed,  // Not until someone mends it.
+  };
+  Outcome outcome = Outcome::kDone;
+  std::string trouble;
+};
+
+// Stores ticks in the file, under its lock, or else through the recorder that holds that. It takes
+// off the front those that are stored, and any that is refused. It throws nothing.
+Delivery DeliverGuestTicks(const std::filesystem::path& database, const GuestSetting& setting,
+                           std::deque<GuestTick>& ticks, bool are_last);
+
+// Whether a recorder of this file is listening, and this user can reach it.
+bool RecorderTakesGuests(const std::filesystem::path& database);
+
+}  // namespace headroom

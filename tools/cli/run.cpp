@@ -1,0 +1,32 @@
+#include <filesystem>
+
+#include "recorder/os/child.h"
+#include "recorder/os/log.h"
+#include "tools/cli/tree_command.h"
+
+namespace headroom {
+namespace {
+
+int RunAndRecord(const Arguments& arguments) {
+  const std::vector<std::string>& words = arguments.operands;
+  if (words.empty()) throw UsageError("run needs a command, as in `headroom run -- make -j4`");
+  GuestTerms terms = GuestTermsOf(arguments);
+  if (terms.name.empty()) terms.name = std::filesystem::path(words.front()).filename();
+  try {
+    return RecordTree(arguments, std::move(terms),
+                      [&](const GuestOptions& options) { return RunTree(words, options); });
+  } catch (const CannotStart& failure) {
+    Log(failure.what());
+    return failure.status();
+  }
+}
+
+}  // namespace
+
+Command RunCommand() {
+  return {"run", "-- COMMAND [ARGUMENT...]",
+          "Run a command, record its process tree as a container, and sum up what it used",
+          TreeFlags(), RunAndRecord};
+}
+
+}  // namespace headroom

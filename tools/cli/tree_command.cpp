@@ -1,0 +1,116 @@
+#include "tools/cli/tree_command.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <fstream>
+
+#include "recorder/os/log.h"
+#include "recorder/service/guest_delivery.h"
+#include "schema/db/json_columns.h"
+#include "schema/model/quantity.h"
+#include "tools/cli/shared_options.h"
+#include "tools/reports/run_summary.h"
+
+namespace headroom {
+namespace {
+
+constexpr double kDefaultVmemRatio = 2.1;
+
+Labels TreeLabelsOf(const Arguments& arguments) {
+  Labels labels;
+  for (const auto& [key, value] : arguments.Pairs("label")) {
+    if (ValidUtf8(key).size() + ValidUtf8(value).size() > kLongestGuestLabelBytes) {
+      throw UsageError(fmt::format("a --label may have {} bytes at most", kLongestGuestLabelBytes));
+    }
+    labels[ValidUtf8(key)] = ValidUtf8(value);
+  }
+  if (labels.size() > kMostGuestLabels) {
+    throw UsageError(fmt::format("--label may be given {} times at most", kMostGuestLabels));
+  }
+  return labels;
+}
+
+std::optional<double> TreeCoresOf(const Arguments& arguments, const std::string& name) {
+  const std::optional<double> cores = arguments.Cores(name);
+  if (cores && (*cores < kFewestGuestCores || *cores > kMostGuestCores)) {
+    arguments.Reject(name, fmt::format("a number from 1m to {}", kMostGuestCores));
+  }
+  return cores;
+}
+
+// A user who may only read the system's file still gets into it through its recorder.
+std::filesystem::path TreeDatabaseOf(const Arguments& arguments) {
+  try {
+    const std::filesystem::path readable = DatabaseOf(arguments);
+    return RecorderTakesGuests(readable) ? readable : DatabaseToRecord(arguments);
+  } catch (const UsageError& failure) {
+    if (arguments.Has("db")) throw;
+    Log(fmt::format("cannot record: {}", failure.what()));
+    return {};
+  }
+}
+
+void WriteRunSummary(const std::string& file, const RunSummary& summary) {
+  std::ofstream output(file);
+  output << summary.JsonText();
+  output.close();
+  if (!output) Log(fmt::format("cannot write --summary {}: {}", file, LastSystemError()));
+}
+
+}  // namespace
+
+Options TreeFlags() {
+  return {
+      DatabaseOption(),
+      {"name", "NAME", "What to record it as (default: the program's name)"},
+      {"label", "KEY=VALUE", "A label to group and filter by; user is always you", true},
+      {"interval", "DURATION", "Time between samples (default 1s, at least 100ms)"},
+      {"summary", "FILE", "Also write the summary there, as JSON"},
+      {"memory", "SIZE", "A memory limit to compare with; no limit is enforced"},
+      {"cpus", "N", "A CPU limit to compare with"},
+      {"vcores", "N", "The vcores that it was granted"},
+      {"vmem-ratio", "RATIO", "The limit on address space is --memory times this (default 2.1)"},
+      {"memory-basis", "BASIS",
+       "rss (default), or pss, which divides shared pages but is slow for huge processes"}};
+}
+
+GuestTerms GuestTermsOf(const Arguments& arguments) {
+  GuestTerms terms{.name = ValidUtf8(arguments.Text("name").value_or("")),
+                   .labels = TreeLabelsOf(arguments),
+                   .pss = arguments.Choice("memory-basis", {"rss", "pss"}) == "pss",
+                   .interval_ms = arguments.DurationMs("interval", 100).value_or(kSecondMs),
+                   .memory_bytes = arguments.SizeBytes("memory"),
+                   .cpu_cores = TreeCoresOf(arguments, "cpus"),
+                   .vcores = TreeCoresOf(arguments, "vcores")};
+  if (terms.interval_ms > kDayMs) arguments.Reject("interval", "at most 1d");
+  if (arguments.Has("name") && (terms.name.empty() || terms.name.size() > kLongestGuestNameBytes)) {
+    arguments.Reject("name", fmt::format("1 to {} bytes", kLongestGuestNameBytes));
+  }
+  const double ratio = arguments.Number("vmem-ratio").value_or(kDefaultVmemRatio);
+  if (ratio < 1 || ratio > 1e6) arguments.Reject("vmem-ratio", "a number from 1 to a million");
+  if (terms.memory_bytes) {
+    if (*terms.memory_bytes > kMostGuestBytes) arguments.Reject("memory", "a smaller size");
+    // In single precision, so that it is the very limit that YARN would set.
+    const float vmem_bytes = static_cast<float>(*terms.memory_bytes) * static_cast<float>(ratio);
+    terms.vmem_bytes = std::min<double>(std::trunc(vmem_bytes), kMostGuestBytes);
+  }
+  return terms;
+}
+
+int RecordTree(const Arguments& arguments, GuestTerms terms,
+               const std::function<GuestResult(const GuestOptions&)>& record) {
+  RunSummary summary;
+  const GuestOptions options{TreeDatabaseOf(arguments), std::move(terms),
+                             [&](const Batch& batch) { summary.Add(batch); }};
+  const GuestResult result = record(options);
+  const std::string text = summary.Text(result.stored ? options.database.string() : "");
+  // A closed stderr must not change the command's exit status.
+  static_cast<void>(std::fputs(text.c_str(), stderr));
+  if (const auto file = arguments.Text("summary")) WriteRunSummary(*file, summary);
+  return result.exit_code;
+}
+
+}  // namespace headroom
