@@ -28,7 +28,7 @@ class LocalListener {
   LocalListener& operator=(const LocalListener&) = delete;
   ~LocalListener();
 
-  // None, with errno set, if nobody is waiting.
+  // None if nobody is waiting, or if descriptors have run out.
   [[nodiscard]] Descriptor Accept(Peer& peer) const;
   [[nodiscard]] const Descriptor& socket() const { return socket_; }
 

@@ -4,7 +4,6 @@
 #include <sys/eventfd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <chrono>
 
 #include "recorder/os/log.h"
@@ -62,7 +61,7 @@ void GuestServer::AcceptSome() {
     client.socket = listener_.Accept(client.peer);
     if (!client.socket) {
       // Out of descriptors, the listener stays ready and would be polled in a tight loop.
-      if (errno != EAGAIN) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+      if (count == 0) std::this_thread::sleep_for(std::chrono::milliseconds(50));
       return;
     }
     const int64_t of_user = std::ranges::count_if(

@@ -22,7 +22,7 @@ namespace {
 constexpr int64_t kQueuedSamples = 50'000;
 constexpr int64_t kLockPatienceMs = 10 * kSecondMs;
 
-const std::filesystem::path& Recordable(const std::filesystem::path& database) {
+std::filesystem::path Recordable(const std::filesystem::path& database) {
   try {
     RefuseForeignFile(database);
   } catch (const NotADatabase&) {
