@@ -9,6 +9,9 @@
 
 namespace headroom {
 
+// How long after a container's end its exit code may still be handed over.
+inline constexpr int64_t kLastWordMs = 10'000;
+
 // What a runtime knows of a container and the kernel does not. Empty is unknown.
 struct Description {
   std::string runtime;
