@@ -5,6 +5,7 @@
 #include <string>
 
 #include "recorder/naming/description.h"
+#include "recorder/naming/yarn_views.h"
 
 namespace headroom {
 
@@ -14,12 +15,36 @@ struct DockerRun {
   bool superseded = false;
 };
 
+// No container of a pod can have this name, which cAdvisor and Docker also give the pause
+// container.
+inline constexpr const char* kPauseContainer = "POD";
+
+// A Kubernetes container as its node knows it.
+struct CriContainer {
+  std::string name_space;
+  std::string pod;
+  std::string container;
+  std::string image;
+  std::optional<double> cpu_shares;
+  bool is_final = false;  // The files have no more to tell.
+};
+
+// What the list of pods adds to that.
+struct PodListing {
+  std::string owner;  // A guess, until the pod is listed.
+  Labels labels;
+  std::optional<Requests> requests;
+};
+
 // All that look-ups have learnt of one container. Each adds to it, so that what was learnt outlasts
 // the files that it came from.
 struct Dossier {
   Sighting sighting;
   Description description;
   DockerRun docker_run;
+  CriContainer cri;
+  PodListing pod_listing;
+  YarnContainer yarn;
 };
 
 // When a container is worth another look, if nothing else is heard of it.

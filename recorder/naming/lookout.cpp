@@ -4,7 +4,11 @@
 #include <utility>
 
 #include "recorder/naming/docker.h"
+#include "recorder/naming/kubernetes.h"
 #include "recorder/naming/path_words.h"
+#include "recorder/naming/podman.h"
+#include "recorder/naming/slurm.h"
+#include "recorder/naming/yarn.h"
 #include "schema/model/cgroup_path.h"
 #include "schema/model/time.h"
 
@@ -22,13 +26,28 @@ constexpr size_t kMostPosted = 100'000;
 
 bool Lookout::HasWorkFor(const Sighting& sighting) {
   const std::string& runtime = sighting.from_path.runtime;
-  return runtime == "docker" || runtime == "oci" || UidInPath(sighting.cgroup);
+  return runtime == "docker" || runtime == "oci" || runtime == "kubernetes" ||
+         runtime == "podman" || runtime == "slurm" || runtime == "yarn" ||
+         (runtime != "cgroup" && UidInPath(sighting.cgroup));
 }
 
 NextLook Lookout::AskRuntime(Dossier& dossier) {
   const std::string& runtime = dossier.sighting.from_path.runtime;
   if (runtime == "docker" || runtime == "oci") return LookUpDocker(files_, dossier);
+  if (runtime == "kubernetes") return LookUpKubernetes(files_, *pods_, dossier);
+  if (runtime == "podman") return LookUpPodman(files_, dossier);
+  if (runtime == "slurm") return LookUpSlurm(files_, dossier);
+  if (runtime == "yarn") return LookUpYarn(*node_manager_, *resource_manager_, dossier);
   return NextLook::kNever;
+}
+
+std::set<std::string> Lookout::Applications() {
+  const std::scoped_lock lock(mutex_);
+  std::set<std::string> applications;
+  for (const auto& [application, containers] : containers_by_application_) {
+    applications.insert(application);
+  }
+  return applications;
 }
 
 void Lookout::Post(Sighting sighting) {
@@ -43,6 +62,7 @@ std::map<std::string, Description> Lookout::TakeUpdates() {
 }
 
 int64_t Lookout::Step(int64_t now_ms, const std::stop_token& stop) {
+  FollowBulletins(now_ms, stop);
   std::map<std::string, Sighting> posted;
   {
     const std::scoped_lock lock(mutex_);
@@ -57,8 +77,7 @@ int64_t Lookout::Step(int64_t now_ms, const std::stop_token& stop) {
     if (due_ms > now_ms || looks == kLooksPerStep) return std::max<int64_t>(due_ms - now_ms, 0);
     Watched& watched = watched_.at(container_id);
     if (watched.forget_ms && *watched.forget_ms <= now_ms) {
-      Schedule(watched, std::nullopt);
-      watched_.erase(container_id);
+      Forget(watched);
     } else {
       Look(watched, now_ms);
     }
@@ -66,10 +85,47 @@ int64_t Lookout::Step(int64_t now_ms, const std::stop_token& stop) {
   return kHourMs;
 }
 
+void Lookout::FollowBulletins(int64_t now_ms, const std::stop_token& stop) {
+  const auto renew = [](auto& held, const auto& bulletin) {
+    const auto before = std::exchange(held, bulletin.Get());
+    return before != held;
+  };
+  const bool pods_changed = renew(pods_, bulletins_->pods);
+  const bool node_changed = renew(node_manager_, bulletins_->node_manager);
+  const bool yarn_changed = renew(resource_manager_, bulletins_->resource_manager) || node_changed;
+  if (!pods_changed && !yarn_changed) return;
+  for (auto& [container_id, watched] : watched_) {
+    if (stop.stop_requested()) return;
+    const std::string& runtime = watched.dossier.sighting.from_path.runtime;
+    if ((pods_changed && runtime == "kubernetes") || (yarn_changed && runtime == "yarn")) {
+      Look(watched, now_ms);
+    }
+  }
+}
+
+void Lookout::Forget(Watched& watched) {
+  Schedule(watched, std::nullopt);
+  const Sighting sighting = std::move(watched.dossier.sighting);
+  const std::string& application = sighting.from_path.workload;
+  if (sighting.from_path.runtime == "yarn") {
+    const std::scoped_lock lock(mutex_);
+    if (--containers_by_application_[application] == 0)
+      containers_by_application_.erase(application);
+  }
+  watched_.erase(sighting.container_id);
+}
+
 void Lookout::Admit(Sighting sighting, int64_t now_ms) {
   const auto [place, is_new] = watched_.try_emplace(sighting.container_id);
   Watched& watched = place->second;
-  if (is_new) watched.told = watched.dossier.description = sighting.from_path;
+  if (is_new) {
+    const Description& from_path = sighting.from_path;
+    watched.told = watched.dossier.description = from_path;
+    if (from_path.runtime == "yarn") {
+      const std::scoped_lock lock(mutex_);
+      ++containers_by_application_[from_path.workload];
+    }
+  }
   if (sighting.ended) watched.forget_ms = now_ms + kLastWordMs;
   watched.dossier.sighting = std::move(sighting);
   watched.pause_ms = 0;
@@ -95,8 +151,9 @@ void Lookout::Tell(Watched& watched) {
   if (const std::optional<int64_t> uid = UidInPath(sighting.cgroup)) {
     const std::string user = files_.UserName(*uid);
     description.labels["user"] = user;
-    // Each user has names of their own, as a namespace has.
-    if (description.runtime != "slurm" && description.runtime != "kubernetes") {
+    // Each user has names of their own, as a namespace has. A scheduler's are unique already.
+    if (description.runtime != "slurm" && description.runtime != "kubernetes" &&
+        description.runtime != "yarn") {
       description.workload =
           ChildOf(user, description.workload.empty() ? description.name : description.workload);
     }

@@ -2,27 +2,33 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <set>
 #include <stop_token>
 #include <string>
 
+#include "recorder/naming/bulletins.h"
 #include "recorder/naming/dossier.h"
 #include "recorder/naming/host_files.h"
 
 namespace headroom {
 
-// Decides when each container is looked up, and does it. Post and TakeUpdates are for any thread,
-// and the rest for one.
+// Decides when each container is looked up, and does it. Step and watched are for one thread,
+// and the rest for any.
 class Lookout {
  public:
-  explicit Lookout(Directory host_root) : files_(std::move(host_root)) {}
+  explicit Lookout(Directory host_root,
+                   std::shared_ptr<const Bulletins> bulletins = std::make_shared<Bulletins>())
+      : files_(std::move(host_root)), bulletins_(std::move(bulletins)) {}
 
   // Whether there can be more to a container than its path says.
   static bool HasWorkFor(const Sighting& sighting);
 
   void Post(Sighting sighting);
   std::map<std::string, Description> TakeUpdates();
+  // Those of the YARN containers that it watches.
+  std::set<std::string> Applications();
 
   // Looks up all that was posted and some of what is due. Returns the time until more is due.
   int64_t Step(int64_t now_ms, const std::stop_token& stop = {});
@@ -37,6 +43,8 @@ class Lookout {
     std::optional<int64_t> forget_ms;
   };
 
+  void FollowBulletins(int64_t now_ms, const std::stop_token& stop);
+  void Forget(Watched& watched);
   void Admit(Sighting sighting, int64_t now_ms);
   void Look(Watched& watched, int64_t now_ms);
   NextLook AskRuntime(Dossier& dossier);
@@ -44,10 +52,15 @@ class Lookout {
   void Schedule(Watched& watched, std::optional<int64_t> due_ms);
 
   HostFiles files_;
+  std::shared_ptr<const Bulletins> bulletins_;
+  std::shared_ptr<const PodList> pods_;
+  std::shared_ptr<const NodeManagerView> node_manager_;
+  std::shared_ptr<const ResourceManagerView> resource_manager_;
   std::map<std::string, Watched> watched_;
   std::set<std::pair<int64_t, std::string>> agenda_;
 
-  std::mutex mutex_;  // For these two, which are by container_id.
+  std::mutex mutex_;  // For these three.
+  std::map<std::string, int64_t> containers_by_application_;
   std::map<std::string, Sighting> posted_;
   std::map<std::string, Description> updates_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
@@ -11,6 +12,9 @@
 #include "recorder/os/directory.h"
 
 namespace headroom {
+
+struct Bulletins;
+class Worker;
 
 // Looks containers up away from the sampling path. Only the collector's thread calls it, and no
 // call but AwaitFirstLooks waits for a file or a server.
@@ -33,9 +37,20 @@ class Namer {
  private:
   struct Lane;
 
+  [[nodiscard]] std::function<void()> LanesWaker() const;
+  void FollowPodList(const std::filesystem::path& path);
+  void FollowResourceManagers(const std::vector<ServerUrl>& urls);
+  void FollowNodeManager(const ServerUrl& url);
+
+  std::shared_ptr<Bulletins> bulletins_;
   std::unique_ptr<Lane> system_;
   // Home folders may be on a file server that hangs, which must not hold up the other containers.
   std::unique_ptr<Lane> users_;
+  // Each slow source has a thread of its own, if it was asked for.
+  std::unique_ptr<Worker> pod_list_;
+  std::unique_ptr<Worker> resource_manager_;
+  std::unique_ptr<Worker> node_manager_;
+  bool has_awaited_pod_list_ = false;
 };
 
 }  // namespace headroom

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "recorder/naming/dossier.h"
+#include "recorder/naming/yarn_views.h"
+
+namespace headroom {
+
+// application_T_N for container_[eE_]T_N_A_S; empty for anything else.
+std::string YarnApplicationOf(std::string_view container_id);
+// In the 32-bit arithmetic of the NodeManager, so that both agree to the byte.
+double YarnVmemLimitBytes(double memory_bytes, double ratio);
+
+std::optional<Classification> ClassifyYarn(std::string_view path);
+NextLook LookUpYarn(const NodeManagerView& node_manager,
+                    const ResourceManagerView& resource_manager, Dossier& dossier);
+
+}  // namespace headroom
