@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstdio>
 #include <fstream>
 
+#include "recorder/naming/yarn.h"
 #include "recorder/os/log.h"
 #include "recorder/service/guest_delivery.h"
 #include "schema/db/json_columns.h"
@@ -93,9 +93,7 @@ GuestTerms GuestTermsOf(const Arguments& arguments) {
   if (ratio < 1 || ratio > 1e6) arguments.Reject("vmem-ratio", "a number from 1 to a million");
   if (terms.memory_bytes) {
     if (*terms.memory_bytes > kMostGuestBytes) arguments.Reject("memory", "a smaller size");
-    // In single precision, so that it is the very limit that YARN would set.
-    const float vmem_bytes = static_cast<float>(*terms.memory_bytes) * static_cast<float>(ratio);
-    terms.vmem_bytes = std::min<double>(std::trunc(vmem_bytes), kMostGuestBytes);
+    terms.vmem_bytes = std::min(YarnVmemLimitBytes(*terms.memory_bytes, ratio), kMostGuestBytes);
   }
   return terms;
 }
