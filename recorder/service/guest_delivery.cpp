@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
 
 #include "recorder/os/local_socket.h"
 #include "recorder/os/writer_lock.h"
@@ -32,6 +33,13 @@ void RefuseBeforeLocking(const std::filesystem::path& database) {
   } catch (const Error&) {
     if (access(LockFileOf(database).c_str(), F_OK) != 0) throw;
   }
+}
+
+// Each guest checkpoints as it lets go of the lock.
+bool WasJustWritten(const std::filesystem::path& database) {
+  std::error_code absent;
+  const auto written = std::filesystem::last_write_time(database, absent);
+  return !absent && std::chrono::file_clock::now() - written < std::chrono::seconds(3);
 }
 
 void KeepUp(Store& store, bool in_full) {
@@ -95,7 +103,9 @@ Delivery DeliverGuestTicks(const std::filesystem::path& database, const GuestSet
                           {kBusy, fmt::format("its recorder does not listen on {}",
                                               GuestSocketOf(database).string())});
   } catch (const std::exception& failure) {
-    if (access(LockFileOf(database).c_str(), W_OK) == 0) return {kBusy, failure.what()};
+    if (access(LockFileOf(database).c_str(), W_OK) == 0) {
+      return {kBusy, failure.what(), WasJustWritten(database)};
+    }
     return SendToRecorder(database, ticks, {kFailed, failure.what()});
   }
 }

@@ -17,6 +17,7 @@ struct Delivery {
   };
   Outcome outcome = Outcome::kDone;
   std::string trouble;
+  bool lock_is_moving = false;  // Busy because others are taking their turns, and not stuck.
 };
 
 // Stores ticks in the file, under its lock, or else through the recorder that holds that. It takes

@@ -22,6 +22,7 @@ constexpr std::chrono::seconds kPauseAfterFailure(1);
 // A daemon's restart should pass without a word.
 constexpr int64_t kQuietTroubleMs = 10 * kSecondMs;
 constexpr int64_t kPatienceAtTheEndMs = 3 * kSecondMs;
+constexpr int64_t kPatienceInAQueueMs = 12 * kSecondMs;
 constexpr std::chrono::seconds kLongestFinish(15);
 
 bool IsStale(const GuestTick& tick, int64_t now_ms) {
@@ -59,7 +60,9 @@ class GuestOutbox::Courier {
       const std::optional<int64_t> closed_ms = closed_ms_;
       const Delivery delivery = Flush(lock);
       const bool busy = delivery.outcome == Delivery::Outcome::kBusy;
-      if (closed_ms && (!busy || NowMs() - *closed_ms > kPatienceAtTheEndMs)) {
+      const int64_t patience_ms =
+          delivery.lock_is_moving ? kPatienceInAQueueMs : kPatienceAtTheEndMs;
+      if (closed_ms && (!busy || NowMs() - *closed_ms > patience_ms)) {
         if (!waiting_.empty()) Lose(delivery.trouble);
         break;
       }
