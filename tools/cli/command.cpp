@@ -10,9 +10,9 @@ Options Concatenate(std::initializer_list<Options> groups) {
 
 const std::vector<Command>& AllCommands() {
   static const std::vector<Command> commands{
-      RecordCommand(), StatusCommand(), NodeCommand(),   AllocationsCommand(), HistoryCommand(),
-      EventsCommand(), WhyCommand(),    BackupCommand(), PruneCommand(),       CheckCommand(),
-  };
+      RecordCommand(), RunCommand(),         WatchCommand(),   StatusCommand(),
+      NodeCommand(),   AllocationsCommand(), HistoryCommand(), EventsCommand(),
+      WhyCommand(),    BackupCommand(),      PruneCommand(),   CheckCommand()};
   return commands;
 }
 

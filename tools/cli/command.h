@@ -32,6 +32,8 @@ struct Command {
 const std::vector<Command>& AllCommands();
 
 Command RecordCommand();
+Command RunCommand();
+Command WatchCommand();
 Command StatusCommand();
 Command NodeCommand();
 Command HistoryCommand();
