@@ -18,6 +18,7 @@ namespace {
 struct Account {
   Container container;
   std::optional<Limits> held;  // At the instant, if it was alive.
+  bool in_ledger = false;      // At any time in the window.
   Charge charge;
   std::optional<Usage> usage;
 };
@@ -39,14 +40,25 @@ void Post(LedgerLine& line, const Account& account) {
   line.charge.allocated_core_hours += account.charge.allocated_core_hours;
   line.charge.allocated_vcore_hours += account.charge.allocated_vcore_hours;
   line.charge.allocated_gib_hours += account.charge.allocated_gib_hours;
+  AddKnown(line.charge.used_core_hours, account.charge.used_core_hours);
+  AddKnown(line.charge.used_gib_hours, account.charge.used_gib_hours);
+}
+
+void ChargeUse(Account& account) {
   if (!account.usage) return;
-  constexpr double kSecondsPerHour = 3600;
-  const Summary& used = account.usage->summary;
-  if (const std::optional<double> core_seconds = used.Total(Metric::kCpu)) {
-    AddKnown(line.charge.used_core_hours, *core_seconds / kSecondsPerHour);
-  }
-  if (const std::optional<double> byte_seconds = used.Total(Metric::kMemory)) {
-    AddKnown(line.charge.used_gib_hours, *byte_seconds / kGiB / kSecondsPerHour);
+  const auto hours = [&](Metric metric, double per_unit) {
+    const std::optional<double> seconds = account.usage->summary.Total(metric);
+    return seconds ? std::optional(*seconds / per_unit / ToSeconds(kHourMs)) : std::nullopt;
+  };
+  account.charge.used_core_hours = hours(Metric::kCpu, 1);
+  account.charge.used_gib_hours = hours(Metric::kMemory, kGiB);
+}
+
+// What a unit's process trees used is charged to them, and so not to the unit.
+void MoveUse(Charge& unit, const Charge& tree) {
+  for (const auto hours : {&Charge::used_core_hours, &Charge::used_gib_hours}) {
+    if (unit.*hours)
+      unit.*hours = std::max(0.0, (unit.*hours).value_or(0) - (tree.*hours).value_or(0));
   }
 }
 
@@ -99,6 +111,8 @@ class Bookkeeper {
       if (!held && hours == 0) continue;
       Account& account = account_of(spell.Int(0));
       const Limits limits = LimitsAt(spell, 5);
+      if (!IsInLedger(account.container.identity.runtime, limits)) continue;
+      account.in_ledger = true;
       if (held) account.held = limits;
       const Allocation allocation = limits.Allocated();
       const double vcore_hours = allocation.vcores.value_or(0) * hours;
@@ -121,6 +135,14 @@ class Bookkeeper {
   Ledger Close(const Selection& selection, const std::string& by) {
     Ledger ledger{.plan = plan_, .by = by};
     std::map<std::string, LedgerLine> groups;
+    for (auto& [container_id, account] : accounts_) ChargeUse(account);
+    for (auto& [container_id, account] : accounts_) {
+      std::string& parent_id = account.container.identity.parent_id;
+      const auto unit = accounts_.find(parent_id);
+      if (unit == accounts_.end() || unit->second.in_ledger) continue;
+      MoveUse(unit->second.charge, account.charge);
+      parent_id.clear();
+    }
     for (auto& [container_id, account] : accounts_) {
       Container& container = account.container;
       LedgerNode& node = nodes_[container.node].status;

@@ -34,20 +34,21 @@ std::filesystem::path Recordable(const std::filesystem::path& database) {
 
 // The first tick is what most people look at, so it says what is wrong with this host.
 void Introduce(const Batch& batch, const Collector& collector, const RecorderOptions& options) {
-  Log(fmt::format("recording {} containers on {} (cgroup {}) every {} into {}",
-                  batch.containers.size(), batch.node, collector.mounts().version(),
-                  FormatDuration(batch.interval_ms), options.database.string()));
+  Log(fmt::format("recording {} container{} on {} (cgroup {}) every {} into {}",
+                  batch.containers.size(), batch.containers.size() == 1 ? "" : "s", batch.node,
+                  collector.mounts().version(), FormatDuration(batch.interval_ms),
+                  options.database.string()));
   const auto any_has = [&](Metric metric) {
     return std::ranges::any_of(batch.containers, [&](const Observation& each) {
       return each.sample && each.sample->amounts.Get(metric);
     });
   };
+  if (!Directory(options.collector.host_root).Read("proc/pressure/cpu")) {
+    Log(fmt::format("pressure will be unknown: proc/pressure/cpu: {}", LastSystemError()));
+  }
   if (batch.containers.empty()) return;
   if (!any_has(Metric::kMemoryUsage)) {
     Log("memory use will be unknown: no container has the memory controller; see `headroom check`");
-  }
-  if (!any_has(Metric::kPids) && !any_has(Metric::kMemoryUsage)) {
-    Log("little can be read of these cgroups: check the permissions under sys/fs/cgroup");
   }
 }
 

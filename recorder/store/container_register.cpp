@@ -33,9 +33,12 @@ class KnownSum {
 
 // Requests come from a look-up, which may finish some ticks after the container was first seen.
 bool OnlyLearnsRequests(const Limits& before, Limits after) {
-  if (before.requests != Requests{}) return false;
-  after.requests = {};
+  if (!before.requests.memory_bytes) after.requests.memory_bytes.reset();
+  if (!before.requests.cpu_cores) after.requests.cpu_cores.reset();
+  if (!before.requests.vcores) after.requests.vcores.reset();
+  if (!before.requests.opportunistic) after.requests.opportunistic = false;
   if (!before.vmem_bytes) after.vmem_bytes.reset();
+  if (before.memory_bytes.state == LimitState::kUnknown) after.memory_bytes = before.memory_bytes;
   return before == after;
 }
 
@@ -208,10 +211,16 @@ void ContainerRegister::AddSums(Sample& node_sample) const {
   double allocated_memory_bytes = 0;
   double allocated_vcores = 0;
   double containers = 0;
+  const auto in_ledger = [](const Entry& entry) {
+    return IsInLedger(entry.identity ? entry.identity->runtime : "", *entry.limits);
+  };
   for (const auto& [container_id, entry] : entries_) {
-    if (entry.identity && entries_.contains(entry.identity->parent_id)) continue;
-    cpu_cores.Add(entry.cpu_cores);
-    memory_bytes.Add(entry.memory_bytes);
+    const auto parent = entry.identity ? entries_.find(entry.identity->parent_id) : entries_.end();
+    if (parent == entries_.end()) {
+      cpu_cores.Add(entry.cpu_cores);
+      memory_bytes.Add(entry.memory_bytes);
+    }
+    if (!in_ledger(entry) || (parent != entries_.end() && in_ledger(parent->second))) continue;
     const Allocation allocation = entry.limits->Allocated();
     allocated_memory_bytes += allocation.memory_bytes.value_or(0);
     allocated_vcores += allocation.vcores.value_or(0);

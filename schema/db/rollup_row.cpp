@@ -26,7 +26,8 @@ RollupTable DescribeRollupTable(Subject subject, Tier tier) {
     columns.push_back(fmt::format("{}_sum", info.column));
     if (info.kind == MetricKind::kCount) continue;
     columns.push_back(fmt::format("{}_max", info.column));
-    columns.push_back(fmt::format("{}_range", info.column));
+    columns.push_back(
+        fmt::format("{}_{}", info.column, info.kind == MetricKind::kGauge ? "range" : "min"));
   }
   const std::string name = SeriesTable(subject, tier);
   return {fmt::format("REPLACE INTO {} ({}) VALUES ({})", name, Join(columns, ", "),
@@ -87,12 +88,11 @@ void BindPart(Cursor& row, const MetricInfo& info, const Part& part, int64_t ste
   }
   const double scale = StoredPerUnit(info, step_ms);
   const double max = StoredExtreme(part.max, scale);
-  const double range = max - StoredExtreme(part.min, scale);
-  bind(info.kind == MetricKind::kRate
-           ? part.sum
-           : (part.sum * scale) - ((max - range) * static_cast<double>(part.covered_ms)));
+  const double min = StoredExtreme(part.min, scale);
+  const bool gauge = info.kind == MetricKind::kGauge;
+  bind(gauge ? (part.sum * scale) - (min * static_cast<double>(part.covered_ms)) : part.sum);
   bind(max);
-  bind(range);
+  bind(gauge ? max - min : min);
 }
 
 Part PartAt(const Cursor& row, int column, const MetricInfo& info, int64_t covered_ms,
@@ -102,11 +102,11 @@ Part PartAt(const Cursor& row, int column, const MetricInfo& info, int64_t cover
   if (info.kind == MetricKind::kCount) return {covered_ms, *sum, 0, 0};
   const double scale = StoredPerUnit(info, step_ms);
   const double max = row.MaybeReal(column + 1).value_or(0);
-  const double min = max - row.MaybeReal(column + 2).value_or(0);
-  return {covered_ms,
-          info.kind == MetricKind::kRate ? *sum
-                                         : (*sum + min * static_cast<double>(covered_ms)) / scale,
-          min / scale, max / scale};
+  const double third = row.MaybeReal(column + 2).value_or(0);
+  if (info.kind != MetricKind::kGauge) return {covered_ms, *sum, third / scale, max / scale};
+  const double min = max - third;
+  return {covered_ms, (*sum + min * static_cast<double>(covered_ms)) / scale, min / scale,
+          max / scale};
 }
 
 Summary SummaryAt(const Cursor& row, Subject subject) {
@@ -183,6 +183,8 @@ std::string RollupMeanSql(const MetricInfo& info) {
     return fmt::format("r.{}_sum * 1000.0 / ({} * {:.1f})", info.column, CoveredMsSql(info),
                        info.amounts_per_unit);
   }
+  if (info.kind != MetricKind::kGauge)
+    return fmt::format("r.{}_sum * 1.0 / {}", info.column, CoveredMsSql(info));
   return fmt::format("(r.{0}_max - r.{0}_range + r.{0}_sum * 1.0 / {1}) * {2}", info.column,
                      CoveredMsSql(info), 1 / info.stored_per_amount);
 }

@@ -13,9 +13,10 @@
 namespace headroom {
 
 // A Summary as a row of a rollup table. The columns lose nothing, yet are mostly small integers:
-//   X_max, X_range  the maximum, and its distance to the minimum. For a rate they are amounts per
-//                   `step_ms`, the samples' usual interval; for a gauge, in its stored unit.
-//   X_sum           a rate's or count's amount; otherwise the integral above the minimum.
+//   X_max, X_min    for a rate, amounts per `step_ms`, which is the samples' usual interval.
+//   X_range         a gauge's minimum is near its maximum, so it has their distance instead.
+//   X_sum           a rate's or count's amount; a gauge's integral above its minimum; otherwise the
+//                   integral.
 //   irregular       JSON, mostly NULL. {"X": ms} where X was known for only part of `covered_ms`;
 //                   {"mixed": true, "X": [ms, sum, min, max]} for the relative metrics where the
 //                   limits changed. Otherwise those follow from the limits of `spell`.

@@ -132,14 +132,21 @@ void FillTotals(std::string& sql) {
   sql = ReplaceAll(sql, "  {{summed totals}}\n", summed);
 }
 
+// A byte's value is its place among the bytes 1 to 255.
 void FillHistogramBytes(std::string& sql) {
+  constexpr std::string_view kMark = "{{bytes ";
   std::string all_bytes;
   for (int byte = 1; byte <= 255; ++byte) all_bytes += fmt::format("{:02x}", byte);
-  for (int place = 1; place <= 5; ++place) {
-    sql = ReplaceAll(
-        sql, fmt::format("{{{{byte {}}}}}", place),
-        fmt::format("instr(x'{}', substr(iif(m.key, h.memory, h.cpu), e.key * 5 + {}, 1))",
-                    all_bytes, place));
+  for (size_t start = sql.find(kMark); start != std::string::npos; start = sql.find(kMark)) {
+    const size_t end = sql.find("}}", start);
+    const size_t position = sql.find(" at ", start) + 4;
+    std::vector<std::string> terms(sql[start + kMark.size()] - '0');
+    for (size_t back = 0; back < terms.size(); ++back) {
+      terms[back] =
+          fmt::format("(instr(x'{}', substr(iif(m.key, h.memory, h.cpu), {} - {}, 1)) << {})",
+                      all_bytes, sql.substr(position, end - position), back, 8 * back);
+    }
+    sql.replace(start, end + 2 - start, "(" + Join(terms, " + ") + ")");
   }
 }
 

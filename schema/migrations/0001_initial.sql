@@ -179,101 +179,101 @@ CREATE INDEX _bucket_by_time ON _bucket (span_ms, time);
 
 CREATE TABLE _container_rollup_5m (
   id INTEGER PRIMARY KEY, spell, samples, covered_ms, step_ms, irregular,
-  cpu_us_sum, cpu_us_max, cpu_us_range, system_us_sum, system_us_max, system_us_range, periods_sum,
+  cpu_us_sum, cpu_us_max, cpu_us_min, system_us_sum, system_us_max, system_us_min, periods_sum,
   throttled_periods_sum, memory_pages_sum, memory_pages_max, memory_pages_range, usage_pages_sum,
   usage_pages_max, usage_pages_range, anon_pages_sum, anon_pages_max, anon_pages_range,
   file_pages_sum, file_pages_max, file_pages_range, swap_pages_sum, swap_pages_max,
   swap_pages_range, peak_pages_sum, peak_pages_max, peak_pages_range, vmem_pages_sum,
-  vmem_pages_max, vmem_pages_range, read_bytes_sum, read_bytes_max, read_bytes_range,
-  write_bytes_sum, write_bytes_max, write_bytes_range, rx_bytes_sum, rx_bytes_max, rx_bytes_range,
-  tx_bytes_sum, tx_bytes_max, tx_bytes_range, cpu_stall_us_sum, cpu_stall_us_max,
-  cpu_stall_us_range, memory_stall_us_sum, memory_stall_us_max, memory_stall_us_range,
-  io_stall_us_sum, io_stall_us_max, io_stall_us_range, pids_sum, pids_max, pids_range,
-  oom_kills_sum, throttled_ratio_sum, throttled_ratio_max, throttled_ratio_range, sample_kills_sum,
-  sample_kills_max, sample_kills_range
+  vmem_pages_max, vmem_pages_range, read_bytes_sum, read_bytes_max, read_bytes_min,
+  write_bytes_sum, write_bytes_max, write_bytes_min, rx_bytes_sum, rx_bytes_max, rx_bytes_min,
+  tx_bytes_sum, tx_bytes_max, tx_bytes_min, cpu_stall_us_sum, cpu_stall_us_max,
+  cpu_stall_us_min, memory_stall_us_sum, memory_stall_us_max, memory_stall_us_min,
+  io_stall_us_sum, io_stall_us_max, io_stall_us_min, pids_sum, pids_max, pids_range,
+  oom_kills_sum, throttled_ratio_sum, throttled_ratio_max, throttled_ratio_min, sample_kills_sum,
+  sample_kills_max, sample_kills_min
 );
 
 CREATE TABLE _container_rollup_1h (
   id INTEGER PRIMARY KEY, spell, samples, covered_ms, step_ms, irregular,
-  cpu_us_sum, cpu_us_max, cpu_us_range, system_us_sum, system_us_max, system_us_range, periods_sum,
+  cpu_us_sum, cpu_us_max, cpu_us_min, system_us_sum, system_us_max, system_us_min, periods_sum,
   throttled_periods_sum, memory_pages_sum, memory_pages_max, memory_pages_range, usage_pages_sum,
   usage_pages_max, usage_pages_range, anon_pages_sum, anon_pages_max, anon_pages_range,
   file_pages_sum, file_pages_max, file_pages_range, swap_pages_sum, swap_pages_max,
   swap_pages_range, peak_pages_sum, peak_pages_max, peak_pages_range, vmem_pages_sum,
-  vmem_pages_max, vmem_pages_range, read_bytes_sum, read_bytes_max, read_bytes_range,
-  write_bytes_sum, write_bytes_max, write_bytes_range, rx_bytes_sum, rx_bytes_max, rx_bytes_range,
-  tx_bytes_sum, tx_bytes_max, tx_bytes_range, cpu_stall_us_sum, cpu_stall_us_max,
-  cpu_stall_us_range, memory_stall_us_sum, memory_stall_us_max, memory_stall_us_range,
-  io_stall_us_sum, io_stall_us_max, io_stall_us_range, pids_sum, pids_max, pids_range,
-  oom_kills_sum, throttled_ratio_sum, throttled_ratio_max, throttled_ratio_range, sample_kills_sum,
-  sample_kills_max, sample_kills_range
+  vmem_pages_max, vmem_pages_range, read_bytes_sum, read_bytes_max, read_bytes_min,
+  write_bytes_sum, write_bytes_max, write_bytes_min, rx_bytes_sum, rx_bytes_max, rx_bytes_min,
+  tx_bytes_sum, tx_bytes_max, tx_bytes_min, cpu_stall_us_sum, cpu_stall_us_max,
+  cpu_stall_us_min, memory_stall_us_sum, memory_stall_us_max, memory_stall_us_min,
+  io_stall_us_sum, io_stall_us_max, io_stall_us_min, pids_sum, pids_max, pids_range,
+  oom_kills_sum, throttled_ratio_sum, throttled_ratio_max, throttled_ratio_min, sample_kills_sum,
+  sample_kills_max, sample_kills_min
 );
 
 CREATE TABLE _container_rollup_1d (
   id INTEGER PRIMARY KEY, spell, samples, covered_ms, step_ms, irregular,
-  cpu_us_sum, cpu_us_max, cpu_us_range, system_us_sum, system_us_max, system_us_range, periods_sum,
+  cpu_us_sum, cpu_us_max, cpu_us_min, system_us_sum, system_us_max, system_us_min, periods_sum,
   throttled_periods_sum, memory_pages_sum, memory_pages_max, memory_pages_range, usage_pages_sum,
   usage_pages_max, usage_pages_range, anon_pages_sum, anon_pages_max, anon_pages_range,
   file_pages_sum, file_pages_max, file_pages_range, swap_pages_sum, swap_pages_max,
   swap_pages_range, peak_pages_sum, peak_pages_max, peak_pages_range, vmem_pages_sum,
-  vmem_pages_max, vmem_pages_range, read_bytes_sum, read_bytes_max, read_bytes_range,
-  write_bytes_sum, write_bytes_max, write_bytes_range, rx_bytes_sum, rx_bytes_max, rx_bytes_range,
-  tx_bytes_sum, tx_bytes_max, tx_bytes_range, cpu_stall_us_sum, cpu_stall_us_max,
-  cpu_stall_us_range, memory_stall_us_sum, memory_stall_us_max, memory_stall_us_range,
-  io_stall_us_sum, io_stall_us_max, io_stall_us_range, pids_sum, pids_max, pids_range,
-  oom_kills_sum, throttled_ratio_sum, throttled_ratio_max, throttled_ratio_range, sample_kills_sum,
-  sample_kills_max, sample_kills_range
+  vmem_pages_max, vmem_pages_range, read_bytes_sum, read_bytes_max, read_bytes_min,
+  write_bytes_sum, write_bytes_max, write_bytes_min, rx_bytes_sum, rx_bytes_max, rx_bytes_min,
+  tx_bytes_sum, tx_bytes_max, tx_bytes_min, cpu_stall_us_sum, cpu_stall_us_max,
+  cpu_stall_us_min, memory_stall_us_sum, memory_stall_us_max, memory_stall_us_min,
+  io_stall_us_sum, io_stall_us_max, io_stall_us_min, pids_sum, pids_max, pids_range,
+  oom_kills_sum, throttled_ratio_sum, throttled_ratio_max, throttled_ratio_min, sample_kills_sum,
+  sample_kills_max, sample_kills_min
 );
 
 CREATE TABLE _node_rollup_5m (
   id INTEGER PRIMARY KEY, spell, samples, covered_ms, step_ms, irregular,
-  cpu_us_sum, cpu_us_max, cpu_us_range, system_us_sum, system_us_max, system_us_range, steal_us_sum,
-  steal_us_max, steal_us_range, memory_pages_sum, memory_pages_max, memory_pages_range,
+  cpu_us_sum, cpu_us_max, cpu_us_min, system_us_sum, system_us_max, system_us_min, steal_us_sum,
+  steal_us_max, steal_us_min, memory_pages_sum, memory_pages_max, memory_pages_range,
   swap_pages_sum, swap_pages_max, swap_pages_range, vmem_pages_sum, vmem_pages_max,
-  vmem_pages_range, read_bytes_sum, read_bytes_max, read_bytes_range, write_bytes_sum,
-  write_bytes_max, write_bytes_range, rx_bytes_sum, rx_bytes_max, rx_bytes_range, tx_bytes_sum,
-  tx_bytes_max, tx_bytes_range, cpu_stall_us_sum, cpu_stall_us_max, cpu_stall_us_range,
-  memory_stall_us_sum, memory_stall_us_max, memory_stall_us_range, io_stall_us_sum, io_stall_us_max,
-  io_stall_us_range, oom_kills_sum, unattributed_us_sum, unattributed_us_max, unattributed_us_range,
-  containers_us_sum, containers_us_max, containers_us_range, containers_pages_sum,
+  vmem_pages_range, read_bytes_sum, read_bytes_max, read_bytes_min, write_bytes_sum,
+  write_bytes_max, write_bytes_min, rx_bytes_sum, rx_bytes_max, rx_bytes_min, tx_bytes_sum,
+  tx_bytes_max, tx_bytes_min, cpu_stall_us_sum, cpu_stall_us_max, cpu_stall_us_min,
+  memory_stall_us_sum, memory_stall_us_max, memory_stall_us_min, io_stall_us_sum, io_stall_us_max,
+  io_stall_us_min, oom_kills_sum, unattributed_us_sum, unattributed_us_max, unattributed_us_min,
+  containers_us_sum, containers_us_max, containers_us_min, containers_pages_sum,
   containers_pages_max, containers_pages_range, allocated_pages_sum, allocated_pages_max,
   allocated_pages_range, allocated_vcores_sum, allocated_vcores_max, allocated_vcores_range,
   allocated_containers_sum, allocated_containers_max, allocated_containers_range, sample_kills_sum,
-  sample_kills_max, sample_kills_range
+  sample_kills_max, sample_kills_min
 );
 
 CREATE TABLE _node_rollup_1h (
   id INTEGER PRIMARY KEY, spell, samples, covered_ms, step_ms, irregular,
-  cpu_us_sum, cpu_us_max, cpu_us_range, system_us_sum, system_us_max, system_us_range, steal_us_sum,
-  steal_us_max, steal_us_range, memory_pages_sum, memory_pages_max, memory_pages_range,
+  cpu_us_sum, cpu_us_max, cpu_us_min, system_us_sum, system_us_max, system_us_min, steal_us_sum,
+  steal_us_max, steal_us_min, memory_pages_sum, memory_pages_max, memory_pages_range,
   swap_pages_sum, swap_pages_max, swap_pages_range, vmem_pages_sum, vmem_pages_max,
-  vmem_pages_range, read_bytes_sum, read_bytes_max, read_bytes_range, write_bytes_sum,
-  write_bytes_max, write_bytes_range, rx_bytes_sum, rx_bytes_max, rx_bytes_range, tx_bytes_sum,
-  tx_bytes_max, tx_bytes_range, cpu_stall_us_sum, cpu_stall_us_max, cpu_stall_us_range,
-  memory_stall_us_sum, memory_stall_us_max, memory_stall_us_range, io_stall_us_sum, io_stall_us_max,
-  io_stall_us_range, oom_kills_sum, unattributed_us_sum, unattributed_us_max, unattributed_us_range,
-  containers_us_sum, containers_us_max, containers_us_range, containers_pages_sum,
+  vmem_pages_range, read_bytes_sum, read_bytes_max, read_bytes_min, write_bytes_sum,
+  write_bytes_max, write_bytes_min, rx_bytes_sum, rx_bytes_max, rx_bytes_min, tx_bytes_sum,
+  tx_bytes_max, tx_bytes_min, cpu_stall_us_sum, cpu_stall_us_max, cpu_stall_us_min,
+  memory_stall_us_sum, memory_stall_us_max, memory_stall_us_min, io_stall_us_sum, io_stall_us_max,
+  io_stall_us_min, oom_kills_sum, unattributed_us_sum, unattributed_us_max, unattributed_us_min,
+  containers_us_sum, containers_us_max, containers_us_min, containers_pages_sum,
   containers_pages_max, containers_pages_range, allocated_pages_sum, allocated_pages_max,
   allocated_pages_range, allocated_vcores_sum, allocated_vcores_max, allocated_vcores_range,
   allocated_containers_sum, allocated_containers_max, allocated_containers_range, sample_kills_sum,
-  sample_kills_max, sample_kills_range
+  sample_kills_max, sample_kills_min
 );
 
 CREATE TABLE _node_rollup_1d (
   id INTEGER PRIMARY KEY, spell, samples, covered_ms, step_ms, irregular,
-  cpu_us_sum, cpu_us_max, cpu_us_range, system_us_sum, system_us_max, system_us_range, steal_us_sum,
-  steal_us_max, steal_us_range, memory_pages_sum, memory_pages_max, memory_pages_range,
+  cpu_us_sum, cpu_us_max, cpu_us_min, system_us_sum, system_us_max, system_us_min, steal_us_sum,
+  steal_us_max, steal_us_min, memory_pages_sum, memory_pages_max, memory_pages_range,
   swap_pages_sum, swap_pages_max, swap_pages_range, vmem_pages_sum, vmem_pages_max,
-  vmem_pages_range, read_bytes_sum, read_bytes_max, read_bytes_range, write_bytes_sum,
-  write_bytes_max, write_bytes_range, rx_bytes_sum, rx_bytes_max, rx_bytes_range, tx_bytes_sum,
-  tx_bytes_max, tx_bytes_range, cpu_stall_us_sum, cpu_stall_us_max, cpu_stall_us_range,
-  memory_stall_us_sum, memory_stall_us_max, memory_stall_us_range, io_stall_us_sum, io_stall_us_max,
-  io_stall_us_range, oom_kills_sum, unattributed_us_sum, unattributed_us_max, unattributed_us_range,
-  containers_us_sum, containers_us_max, containers_us_range, containers_pages_sum,
+  vmem_pages_range, read_bytes_sum, read_bytes_max, read_bytes_min, write_bytes_sum,
+  write_bytes_max, write_bytes_min, rx_bytes_sum, rx_bytes_max, rx_bytes_min, tx_bytes_sum,
+  tx_bytes_max, tx_bytes_min, cpu_stall_us_sum, cpu_stall_us_max, cpu_stall_us_min,
+  memory_stall_us_sum, memory_stall_us_max, memory_stall_us_min, io_stall_us_sum, io_stall_us_max,
+  io_stall_us_min, oom_kills_sum, unattributed_us_sum, unattributed_us_max, unattributed_us_min,
+  containers_us_sum, containers_us_max, containers_us_min, containers_pages_sum,
   containers_pages_max, containers_pages_range, allocated_pages_sum, allocated_pages_max,
   allocated_pages_range, allocated_vcores_sum, allocated_vcores_max, allocated_vcores_range,
   allocated_containers_sum, allocated_containers_max, allocated_containers_range, sample_kills_sum,
-  sample_kills_max, sample_kills_range
+  sample_kills_max, sample_kills_min
 );
 
 -- schema/model/histogram.h defines the blobs.

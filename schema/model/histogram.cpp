@@ -9,9 +9,22 @@ namespace {
 constexpr double kBinGrowth = 1.02;
 constexpr int64_t kBinOfOne = 1500;  // Leaves room for values from 1e-13 to 1e22. Bin 0 is zero.
 constexpr int64_t kLastBin = 4095;
-constexpr int kWeightBits = 28;
-constexpr int64_t kMaxWeightMs = (int64_t{1} << kWeightBits) - 1;
-constexpr int kBinBytes = 5;
+constexpr int64_t kMaxWeightMs = UINT32_MAX;  // 49 days, in a span of one.
+constexpr int kHeaderBytes = 4;
+constexpr int kIndexBytes = 2;
+
+void AppendNumber(std::string& bytes, int64_t number, int width_bytes) {
+  for (int byte = width_bytes - 1; byte >= 0; --byte)
+    bytes.push_back(static_cast<char>(number >> (8 * byte)));
+}
+
+int64_t TakeNumber(std::string_view& bytes, size_t width_bytes) {
+  int64_t number = 0;
+  for (const char byte : bytes.substr(0, width_bytes))
+    number = (number << 8) | static_cast<uint8_t>(byte);
+  bytes.remove_prefix(width_bytes);
+  return number;
+}
 
 int64_t BinOf(double value) {
   if (value <= 0) return 0;
@@ -64,28 +77,39 @@ std::optional<double> Histogram::Percentile(int percent) const {
 }
 
 std::string Histogram::Encode() const {
-  std::string bytes;
+  if (bins_.empty()) return "";
+  const int64_t heaviest_ms =
+      std::min(kMaxWeightMs, std::ranges::max(bins_, {}, &Bin::weight_ms).weight_ms);
+  int weight_bytes = 1;
+  while (heaviest_ms >> (8 * weight_bytes) != 0) ++weight_bytes;
+  int64_t next_index = bins_.front().index;
+  const bool dense = (bins_.back().index + 1 - next_index) * weight_bytes <=
+                     std::ssize(bins_) * (kIndexBytes + weight_bytes);
+  std::string bytes{static_cast<char>(dense ? 0 : kIndexBytes), static_cast<char>(weight_bytes)};
+  AppendNumber(bytes, next_index, kIndexBytes);
   for (const Bin& bin : bins_) {
-    // More than 74 hours in one bin takes a clock that repeats a day; it then gets several entries.
-    for (int64_t left_ms = bin.weight_ms; left_ms > 0; left_ms -= kMaxWeightMs) {
-      const int64_t entry = (bin.index << kWeightBits) | std::min(left_ms, kMaxWeightMs);
-      for (int byte = kBinBytes - 1; byte >= 0; --byte) {
-        bytes.push_back(static_cast<char>(entry >> (8 * byte)));
-      }
+    if (dense) {
+      bytes.append((bin.index - next_index) * weight_bytes, '\0');
+    } else {
+      AppendNumber(bytes, bin.index, kIndexBytes);
     }
+    AppendNumber(bytes, std::min(bin.weight_ms, kMaxWeightMs), weight_bytes);
+    next_index = bin.index + 1;
   }
   return bytes;
 }
 
 Histogram Histogram::Decode(std::string_view bytes) {
   Histogram histogram;
-  histogram.bins_.reserve(bytes.size() / kBinBytes);
-  for (; bytes.size() >= kBinBytes; bytes.remove_prefix(kBinBytes)) {
-    int64_t entry = 0;
-    for (const char byte : bytes.substr(0, kBinBytes)) {
-      entry = (entry << 8) | static_cast<uint8_t>(byte);
-    }
-    histogram.AddToBin(entry >> kWeightBits, entry & kMaxWeightMs);
+  if (bytes.size() < kHeaderBytes) return histogram;
+  const size_t index_bytes = TakeNumber(bytes, 1) == 0 ? 0 : kIndexBytes;
+  const auto weight_bytes = static_cast<size_t>(std::clamp<int64_t>(TakeNumber(bytes, 1), 1, 4));
+  histogram.bins_.reserve(bytes.size() / (index_bytes + weight_bytes));
+  for (int64_t index = TakeNumber(bytes, kIndexBytes); bytes.size() >= index_bytes + weight_bytes;
+       ++index) {
+    if (index_bytes > 0) index = TakeNumber(bytes, index_bytes);
+    if (const int64_t weight_ms = TakeNumber(bytes, weight_bytes); weight_ms > 0)
+      histogram.AddToBin(index, weight_ms);
   }
   return histogram;
 }

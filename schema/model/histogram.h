@@ -26,7 +26,9 @@ class Histogram {
   [[nodiscard]] std::optional<double> Percentile(int percent) const;
   [[nodiscard]] std::span<const Bin> bins() const { return bins_; }
 
-  // Five bytes a bin, big-endian: 12 bits of index, then 28 bits of weight.
+  // Big-endian. A header of four bytes has the bytes per index (0 or 2), the bytes per weight (1 to
+  // 4) and the first index. Then comes each bin's index and weight; or, where that is shorter, the
+  // weight alone of every bin from the first on.
   [[nodiscard]] std::string Encode() const;
   static Histogram Decode(std::string_view bytes);
 

@@ -64,6 +64,10 @@ std::vector<Field> Limits::Fields() const {
           {"allocation_basis", ToScalar(allocation.basis)}};
 }
 
+bool IsInLedger(std::string_view runtime, const Limits& limits) {
+  return runtime != "systemd" || limits.Claimed().basis != "none";
+}
+
 double Capacity::cores_per_vcore() const {
   return total_cpu_cores && total_vcores && *total_vcores > 0 ? *total_cpu_cores / *total_vcores
                                                               : 1;

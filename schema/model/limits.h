@@ -75,6 +75,10 @@ struct Limits {
   bool operator==(const Limits&) const = default;
 };
 
+// A systemd unit that is granted nothing is part of the machine, as the NodeManager's is. The
+// ledger does not count it as a container, and counts the process trees within it instead.
+bool IsInLedger(std::string_view runtime, const Limits& limits);
+
 // What a machine has during one spell.
 struct Capacity {
   std::optional<double> total_memory_bytes;

@@ -25,7 +25,7 @@ CREATE VIEW containers AS SELECT
   c.ended_ms AS ended_unix_ms,  -- The same in Unix milliseconds
   max(0, coalesce(c.ended_ms, (SELECT unix_ms FROM _newest)) - c.started_ms) / 1000.0 AS duration_s,  -- So far, if it runs
   iif(c.ended_ms IS NULL, 'running', 'exited') AS state,  -- running or exited, at the newest sample
-  c.exit_code AS exit_code,  -- 128 + N after signal N; NULL when the runtime does not tell
+  c.exit_code AS exit_code,  -- 128 + N after signal N, or negative from YARN; NULL when the runtime does not tell
   c.oom_killed AS oom_killed,  -- 1 if an OOM kill ended it
   coalesce(sum(p.samples), 0) AS samples,  -- Samples taken
   total(p.covered_ms) / 1000 AS covered_s,  -- Time that they cover

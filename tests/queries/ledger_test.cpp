@@ -187,6 +187,33 @@ TEST_F(LedgerQuery, ProcessTreeInsideARecordedCgroupCountsOnce) {
             "0.5|2.0");
 }
 
+TEST_F(LedgerQuery, TreesWithinAUnitThatIsGrantedNothingCountInItsPlace) {
+  HistoryBuilder::Run& manager = builder.Start("nodemanager.service");
+  manager.identity.runtime = "systemd";
+  manager.values[Metric::kCpu] = 2;
+  Grant("container_1", 1, 1, {{"queue", "etl"}}).identity.parent_id = manager.identity.container_id;
+  builder.TickFor(kHourMs, 5 * kMinuteMs);
+  const Ledger ledger = Between(0, kHourMs, "queue");
+  EXPECT_EQ(ledger.total.allocated.containers, 1);
+  EXPECT_EQ(ledger.total.available_vcores, 7);
+  EXPECT_EQ(ledger.total.charge.used_core_hours, 2);
+  EXPECT_EQ(ledger.groups.at(0).charge.used_core_hours, 0.5);
+  EXPECT_EQ(Sqlite(folder / "node1.db",
+                   "select distinct containers_cpu_cores, allocated_vcores, allocated_containers "
+                   "from node_samples"),
+            "2.0|1.0|1.0");
+}
+
+TEST_F(LedgerQuery, RequestThatIsLearntLateHoldsFromTheStartAndIsNoResize) {
+  builder.Start("container_1").limits.memory_bytes = {};
+  builder.Tick();
+  builder["container_1"].limits.memory_bytes = Limit::Own(kGiB);
+  builder["container_1"].limits.requests = {.memory_bytes = kGiB, .vcores = 2};
+  builder.Tick();
+  EXPECT_EQ(At(5000).total.allocated.vcores, 2);
+  EXPECT_EQ(Sqlite(folder / "node1.db", "select group_concat(kind) from events"), "start");
+}
+
 TEST_F(LedgerQuery, EachPartitionHasItsOwnAvailability) {
   HistoryBuilder other(folder / "node2.db", "node2");
   other.capacity.partition = "gpu";

@@ -85,7 +85,16 @@ TEST(Histograms, KeepAnyValueWithinOnePercent) {
   }
 }
 
-TEST(Histograms, KeepZeroAndAnyWeightExactly) {
+TEST(Histograms, CloseBinsTakeOnlyTheirWeights) {
+  Histogram histogram;
+  for (const double value : {1.0, 1.01, 1.05}) histogram.Add(value, 5000);
+  EXPECT_EQ(histogram.Encode().size(), 4 + 4 * 2);
+  const Histogram decoded = Histogram::Decode(histogram.Encode());
+  EXPECT_EQ(decoded.bins().size(), 3);
+  EXPECT_EQ(decoded.Percentile(99), histogram.Percentile(99));
+}
+
+TEST(Histograms, KeepZeroAndLargeWeightsExactly) {
   Histogram histogram;
   histogram.Add(0, 10 * kDayMs);
   histogram.Add(3, 1);

@@ -50,7 +50,9 @@ int OpenFaulty(sqlite3_vfs* /*vfs*/, const char* name, sqlite3_file* file, int f
       table.patched.xSync = Faulty<&sqlite3_io_methods::xSync>;
       table.patched.xTruncate = Faulty<&sqlite3_io_methods::xTruncate>;
     }
-    if (table.real == file->pMethods) file->pMethods = &table.patched;
+    if (table.real != file->pMethods) continue;
+    file->pMethods = &table.patched;
+    break;
   }
   return SQLITE_OK;
 }

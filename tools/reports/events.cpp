@@ -97,6 +97,18 @@ Tone ToneOf(const std::string& kind) {
 }  // namespace
 
 std::string DescribeExitCode(int64_t code) {
+  static const std::map<int64_t, std::string> of_yarn{
+      {-100, "aborted"},
+      {-101, "disks failed"},
+      {-102, "preempted"},
+      {-103, "killed over its virtual memory limit"},
+      {-104, "killed over its physical memory limit"},
+      {-105, "killed by the application master"},
+      {-106, "killed by the ResourceManager"},
+      {-107, "killed after its application ended"},
+      {-108, "killed by the container scheduler"},
+      {-109, "killed for excess logs"}};
+  if (of_yarn.contains(code)) return fmt::format("exit code {} (YARN: {})", code, of_yarn.at(code));
   const char* signal =
       code > 128 && code < 160 ? sigabbrev_np(static_cast<int>(code - 128)) : nullptr;
   return fmt::format("exit code {}{}", code,
