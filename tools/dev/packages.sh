@@ -7,8 +7,15 @@ BUILD_PACKAGES=(g++ cmake ninja-build libsqlite3-dev libsqlitecpp-dev libboost-p
 TEST_PACKAGES=(libgtest-dev libgmock-dev xz-utils git make faketime)
 # For the tests that only root can run.
 ROOT_TEST_PACKAGES=(runc busybox-static iproute2)
-GUEST_PACKAGES=(qemu-system-x86 cpio kmod)
+GUEST_PACKAGES=(qemu-system-x86 cpio sqlite3 "${ROOT_TEST_PACKAGES[@]}")
+# Unpacked for the guest, and never installed.
+GUEST_ONLY_PACKAGES=(docker.io containerd libdevmapper1.02.1)
+PACKAGING_PACKAGES=(dpkg-dev file groff-base)
 LINT_PACKAGES=(clang-format-19 clang-tidy-19 shellcheck)
+
+update_package_lists() {
+  if ((EUID == 0)); then apt-get update -qq; else sudo apt-get update -qq; fi
+}
 
 # Installs those of its arguments that are missing, and says so first.
 install_packages() {
@@ -30,7 +37,7 @@ install_packages() {
     sudo=(sudo)
   fi
   echo "Installing missing packages with ${sudo[*]:+sudo }apt-get: ${missing[*]}" >&2
-  "${sudo[@]}" apt-get update -qq
+  update_package_lists
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
