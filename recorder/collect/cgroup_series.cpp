@@ -91,7 +91,7 @@ std::optional<Sample> CgroupSeries::Take(const Tick& tick, bool host_had_oom_kil
     context_.discovery.Locate(*cgroup_, member_);
     FollowPaths();
   }
-  const TrafficGain network = TakeNetwork(tick, first && is_new_);
+  const TrafficGain network = TakeNetwork(tick);
   amounts.Set(kNetRx, network.in_bytes);
   amounts.Set(kNetTx, network.out_bytes);
   TakeLimits(tick);
@@ -108,7 +108,10 @@ void CgroupSeries::Begin(const Tick& tick, const CgroupUse& use, int64_t interva
   // A process can be older than the cgroup that it was moved into.
   profile_.SetStart(
       std::min(tick.time.unix_ms, is_new_ ? std::max(started_ms, interval_start_ms) : started_ms));
-  if (!is_new_) return;
+  if (is_new_) StartCountersFromZero();
+}
+
+void CgroupSeries::StartCountersFromZero() {
   for (Counter* counter : {&cpu_, &system_, &periods_, &throttled_periods_, &cpu_stall_,
                            &memory_stall_, &io_stall_, &oom_kills_, &limit_ooms_}) {
     counter->StartFromZero();
@@ -137,11 +140,14 @@ void CgroupSeries::FindMember(const Tick& tick) {
 void CgroupSeries::FollowPaths() {
   if (paths_version_ == cgroup_->paths_version) return;
   paths_version_ = cgroup_->paths_version;
+  // On v1 a tick can find a new container with only some of its folders made.
+  if (is_new_ && ticks_ > 0 && ticks_ < kEagerTicks) StartCountersFromZero();
   use_reader_.Reset();
   limit_reader_.Reset(cgroup_->classification.payload_child);
 }
 
-TrafficGain CgroupSeries::TakeNetwork(const Tick& tick, bool is_new) {
+TrafficGain CgroupSeries::TakeNetwork(const Tick& tick) {
+  const bool is_new = is_new_ && ticks_ <= kEagerTicks;
   // A runtime's first process starts on the host's network, and moves to its own a moment later.
   if (ticks_ <= kEagerTicks && tap_.on_host_network) tap_ = {};
   if (!member_) return {};

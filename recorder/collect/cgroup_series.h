@@ -46,10 +46,11 @@ class CgroupSeries {
 
  private:
   void Begin(const Tick& tick, const CgroupUse& use, int64_t interval_ms);
+  void StartCountersFromZero();
   void FindMember(const Tick& tick);
   void FollowPaths();
   void TakeLimits(const Tick& tick);
-  TrafficGain TakeNetwork(const Tick& tick, bool is_new);
+  TrafficGain TakeNetwork(const Tick& tick);
 
   std::shared_ptr<FoundCgroup> cgroup_;
   CgroupContext& context_;

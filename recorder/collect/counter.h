@@ -14,7 +14,10 @@ namespace headroom {
 class Counter {
  public:
   // For a counter that was born since the last tick, so that its first reading is all gain.
-  void StartFromZero() { last_ = 0; }
+  // It does nothing to one that has counted already.
+  void StartFromZero() {
+    if (highest_ == 0) last_ = 0;
+  }
   Count Gain(Count reading);
   // For rare events, which are better counted a tick late than lost with an unreadable file.
   Count GainSinceKnown(Count reading) { return reading ? Gain(reading) : std::nullopt; }

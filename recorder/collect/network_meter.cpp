@@ -28,11 +28,10 @@ std::optional<TrafficGain> NetworkMeter::Gain(Tap& tap, int64_t pid, bool contai
   const auto [entry, is_new] = namespaces_.try_emplace(tap.namespace_key);
   Namespace& shared = entry->second;
   if (shared.read_at_tick == tick_) return TrafficGain{};
-  if (is_new && container_is_new) {
-    shared.counter.StartFromZero();
-  } else if (shared.read_at_tick != tick_ - 1) {
-    shared.counter = TrafficCounter(TrafficCounter::Arrival::kWithHistory);
+  if (is_new || shared.read_at_tick != tick_ - 1) {
+    shared = {.came_with_its_container = is_new && container_is_new};
   }
+  if (container_is_new && shared.came_with_its_container) shared.counter.StartFromZero();
   shared.read_at_tick = tick_;
   return shared.counter.Gain(reading->interfaces);
 }

@@ -23,13 +23,15 @@ class NetworkMeter {
   explicit NetworkMeter(const Directory& host_root) : reader_(host_root) {}
 
   void StartTick();
-  // Nothing if the process is gone, or its pid has passed to one elsewhere.
+  // Nothing if the process is gone, or its pid has passed to one elsewhere. A container is new
+  // for its first few ticks, in which its namespace and links may still be in the making.
   std::optional<TrafficGain> Gain(Tap& tap, int64_t pid, bool container_is_new);
 
  private:
   struct Namespace {
     TrafficCounter counter{TrafficCounter::Arrival::kWithHistory};
     int64_t read_at_tick = 0;
+    bool came_with_its_container = false;
   };
 
   NetworkReader reader_;
