@@ -121,11 +121,22 @@ RuncLab::RuncLab()
 RuncLab::~RuncLab() {
   for (const auto& [controller, cgroup] : CallersCgroups()) {
     const std::string folder = cgroup.folder() + name_;
-    Eventually([&] { return rmdir(folder.c_str()) == 0 || errno != EBUSY; }, 10);
+    Eventually(
+        [&] {
+          // A test that fails can leave a folder that it made ahead of runc.
+          std::error_code absent;
+          for (const auto& child : std::filesystem::directory_iterator(folder, absent)) {
+            rmdir(child.path().c_str());
+          }
+          return rmdir(folder.c_str()) == 0 || errno != EBUSY;
+        },
+        10);
   }
 }
 
-std::string RuncLab::Glob() const { return CallersCgroupFor("cpuacct").path + name_ + "/*"; }
+std::string RuncLab::Glob(const std::string& controller) const {
+  return CallersCgroupFor(controller).path + name_ + "/*";
+}
 
 // runc puts a relative path beneath the caller on v1, but beside it on v2.
 std::string RuncLab::CgroupsPath(const std::string& container) const {

@@ -23,8 +23,9 @@ class RuncLab {
   RuncLab& operator=(const RuncLab&) = delete;
   ~RuncLab();
 
-  // For --cgroup. It is right for one controller only; the recorder has to find the others.
-  [[nodiscard]] std::string Glob() const;
+  // For --cgroup. On v1 it may be right for this controller only, and the recorder must find the
+  // rest.
+  [[nodiscard]] std::string Glob(const std::string& controller) const;
   // For runc's linux.cgroupsPath.
   [[nodiscard]] std::string CgroupsPath(const std::string& container) const;
   // Its folder under /sys/fs/cgroup. On v2 the controller makes no difference.

@@ -1,71 +1,16 @@
-// Real containers, recorded by the real program. The oracles are the kernel's files and runc.
+// The use and limits of real containers.
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <gtest/gtest.h>
-#include <sys/file.h>
 
-#include <array>
 #include <csignal>
 #include <cstdlib>
-#include <map>
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "schema/model/quantity.h"
-#include "tests/support/live_recording.h"
-#include "tests/support/runc_lab.h"
+#include "tests/support/runc_fixture.h"
 
 namespace headroom {
 namespace {
-
-class Runc : public testing::Test {
- protected:
-  static constexpr const char* kOverflow = "dd if=/dev/zero of=/dev/null bs=200M count=1";
-
-  void SetUp() override {
-    if (const std::string why = RuncLab::WhyUnavailable(); !why.empty()) GTEST_SKIP() << why;
-  }
-
-  [[nodiscard]] LiveRecording Record(const std::string& interval = "200ms") const {
-    return LiveRecording({"--interval", interval, "--cgroup", lab_.Glob()});
-  }
-
-  static double CpuSeconds(const RuncContainer& container) {
-    return RuncLab::IsV2() ? container.Kernel("cpu", "cpu.stat", "usage_usec") / 1e6
-                           : container.Kernel("cpuacct", "cpuacct.usage") / 1e9;
-  }
-
-  static double MemoryUsageBytes(const RuncContainer& container) {
-    return container.Kernel("memory", RuncLab::IsV2() ? "memory.current" : "memory.usage_in_bytes");
-  }
-
-  // Leaves it idle again, so that the machine's load has no part in what is compared.
-  static void Burn(RuncContainer& container, double cpu_s) {
-    const double goal_s = CpuSeconds(container) + cpu_s;
-    container.Run("while :; do :; done &");
-    ASSERT_TRUE(Eventually([&] { return CpuSeconds(container) >= goal_s; }, 120));
-    container.Run("kill $!; wait");
-  }
-
-  // Received and sent on eth0.
-  static std::pair<double, double> LinkBytes(int64_t pid) {
-    const std::string table = ReadFile(fmt::format("/proc/{}/net/dev", pid));
-    std::istringstream line(table.substr(table.find("eth0:") + 5));
-    std::array<double, 9> columns{};
-    for (double& column : columns) line >> column;
-    return {columns.front(), columns.back()};
-  }
-
-  // The host has one counter of kills, so the tests that cause them take turns by locking its file.
-  static Descriptor TakeTurnToKill() {
-    Descriptor lock(open("/proc/vmstat", O_RDONLY | O_CLOEXEC));
-    EXPECT_EQ(flock(lock.get(), LOCK_EX), 0);
-    return lock;
-  }
-
-  RuncLab lab_;
-};
 
 TEST_F(Runc, CpuSecondsOfANewContainerCountFromZero) {
   const LiveRecording recording = Record();
@@ -85,6 +30,22 @@ TEST_F(Runc, CpuSecondsOfANewContainerCountFromZero) {
               kernel_s, kernel_s / 100);
   EXPECT_EQ(recording.Sql("SELECT count(*), state FROM containers WHERE name = 'busy'"),
             "1|running");
+}
+
+TEST_F(Runc, StartUpCountsWhenATickFindsTheCgroupsHalfMade) {
+  LiveRecording recording = Record("1s");
+  // On v1 a runtime makes one hierarchy's folder after another.
+  std::filesystem::create_directories(lab_.Folder("pids") + "/early");
+  ASSERT_TRUE(
+      EventuallyTrue(recording.file(), "SELECT count(*) FROM containers WHERE name = 'early'"));
+  recording.process().Signal(SIGSTOP);
+  RuncContainer container(lab_, "early");
+  Burn(container, 0.2);
+  recording.process().Signal(SIGCONT);
+  recording.AwaitFreshTick();
+
+  const double kernel_s = CpuSeconds(container);
+  EXPECT_NEAR(recording.Total("early", "cpu_core_seconds"), kernel_s, kernel_s / 100);
 }
 
 TEST_F(Runc, CpuUsedBeforeTheRecorderStartedIsLeftOut) {
@@ -181,84 +142,6 @@ TEST_F(Runc, AResizeLeavesOlderSamplesTheirLimits) {
       recording.Sql("SELECT detail FROM events WHERE name = 'grown' AND kind = 'resize'");
   EXPECT_NE(resizes.find("memory_limit_bytes"), std::string::npos) << resizes;
   EXPECT_NE(resizes.find("cpu_limit_cores"), std::string::npos) << resizes;
-}
-
-TEST_F(Runc, AContainerSurvivesTheOomKillOfAChild) {
-  const Descriptor turn = TakeTurnToKill();
-  const LiveRecording recording = Record();
-  RuncContainer container(lab_, "parent", {.memory_limit_bytes = 32 * kMiB});
-  ASSERT_EQ(container.Run(kOverflow), 128 + SIGKILL);
-  recording.AwaitFreshTick();
-
-  EXPECT_EQ(recording.Sql("SELECT detail ->> 'limit', detail ->> 'inferred' FROM events "
-                          "WHERE name = 'parent' AND kind = 'oom_kill'"),
-            "own|0");
-  EXPECT_EQ(recording.Total("parent", "oom_kills"),
-            container.Kernel("memory", RuncLab::IsV2() ? "memory.events" : "memory.oom_control",
-                             "oom_kill"));
-  EXPECT_GE(recording.Total("parent", "memory_peak_bytes"), 31 * kMiB);
-
-  recording.AwaitFreshTick();
-  container.Send("exit 0");
-  ASSERT_EQ(container.Wait(), 0);
-  recording.AwaitFreshTick();
-  EXPECT_EQ(recording.Sql("SELECT state, oom_killed FROM containers WHERE name = 'parent'"),
-            "exited|0");
-}
-
-TEST_F(Runc, AnOomKillIsInferredWhenTheCgroupGoesWithinTheTick) {
-  const Descriptor turn = TakeTurnToKill();
-  RuncContainer bystander(lab_, "bystander", {.memory_limit_bytes = 32 * kMiB});
-  RuncContainer container(lab_, "victim", {.memory_limit_bytes = 32 * kMiB});
-  LiveRecording recording = Record("1s");
-
-  // However slow the machine, no tick falls between the kill and the removal.
-  recording.process().Signal(SIGSTOP);
-  container.Send(fmt::format("exec {}", kOverflow));
-  ASSERT_EQ(container.Wait(), 128 + SIGKILL);
-  ASSERT_FALSE(std::filesystem::exists(lab_.Folder("memory") + "/victim"));
-  recording.process().Signal(SIGCONT);
-  recording.AwaitFreshTick();
-
-  EXPECT_EQ(recording.Sql("SELECT name, detail ->> 'limit', detail ->> 'inferred', "
-                          "detail ->> 'evidence' FROM events "
-                          "WHERE name IN ('victim', 'bystander') AND kind = 'oom_kill'"),
-            RuncLab::IsV2() ? "victim|own|1|parent_counter" : "victim|own|1|host_counter");
-  EXPECT_EQ(recording.Sql("SELECT name, state, oom_killed, oom_kills > 0 FROM containers "
-                          "WHERE name IN ('victim', 'bystander') ORDER BY name"),
-            "bystander|running|0|0\nvictim|exited|1|1");
-}
-
-TEST_F(Runc, EachNetworkNamespaceHasItsOwnBytes) {
-  if (!HasProgram("ip")) GTEST_SKIP() << "iproute2 is not installed";
-  const LiveRecording recording = Record();
-  RuncContainer sender(lab_, "sender");
-  RuncContainer receiver(lab_, "receiver");
-  const std::map<std::string, int64_t> pids{{"sender", sender.Pid()}, {"receiver", receiver.Pid()}};
-  // Both ends of the link are made inside the containers; the host's network is not touched.
-  const Finished linked =
-      RunProcess({"sh", "-ec", R"(
-      nsenter -t $0 -n ip link add eth0 type veth peer name eth0 netns $1
-      nsenter -t $0 -n sh -ec 'ip address add 192.0.2.1/24 dev eth0; ip link set eth0 up'
-      nsenter -t $1 -n sh -ec 'ip address add 192.0.2.2/24 dev eth0; ip link set eth0 up')",
-                  std::to_string(pids.at("sender")), std::to_string(pids.at("receiver"))});
-  ASSERT_EQ(linked.status, 0) << linked.err;
-  receiver.Run("nc -l -p 7000 -e dd of=/dev/null bs=64k &");
-  ASSERT_TRUE(Eventually(
-      [&] { return sender.Run("nc 192.0.2.2 7000 -e dd if=/dev/zero bs=64k count=32") == 0; }));
-  receiver.Run("wait");
-
-  for (const auto& [name, pid] : pids) {
-    // IPv6 sends a packet of its own now and then.
-    EXPECT_TRUE(Eventually([&] {
-      return LinkBytes(pid) == std::pair(recording.Total(name, "net_rx_bytes"),
-                                         recording.Total(name, "net_tx_bytes"));
-    })) << name
-        << " " << testing::PrintToString(LinkBytes(pid)) << "\n"
-        << recording.Sql("SELECT name, net_rx_bytes, net_tx_bytes FROM containers");
-  }
-  EXPECT_GE(recording.Total("sender", "net_tx_bytes"), 2 * kMiB);
-  EXPECT_GE(recording.Total("receiver", "net_rx_bytes"), 2 * kMiB);
 }
 
 TEST_F(Runc, DiskBytesEqualTheKernels) {
