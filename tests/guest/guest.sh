@@ -5,7 +5,7 @@
 GUEST_CACHE=$PWD/build/guest
 # In the order of loading.
 GUEST_MODULES=(virtio_ring virtio virtio_pci_modern_dev virtio_pci_legacy_dev virtio_pci netfs
-  fscache 9pnet 9pnet_virtio 9p virtio_blk veth)
+  fscache 9pnet 9pnet_virtio 9p virtio_blk veth overlay)
 
 download_for_guest() {
   local kernel
