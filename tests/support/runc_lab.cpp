@@ -12,6 +12,7 @@
 #include <random>
 #include <sstream>
 #include <stdexcept>
+#include <tuple>
 
 #include "schema/model/text.h"
 
@@ -194,15 +195,20 @@ std::vector<std::string> RuncContainer::RuncCommand(std::vector<std::string> wor
   return words;
 }
 
-std::string RuncContainer::Runc(std::vector<std::string> words) {
+std::string RuncContainer::Runc(std::vector<std::string> words) const {
   const Finished finished = RunProcess(RuncCommand(std::move(words)));
   if (finished.status != 0) throw std::runtime_error(finished.err);
   return finished.out;
 }
 
-Json RuncContainer::Stats() { return Json::parse(Runc({"events", "--stats"})).at("data"); }
+void RuncContainer::Update(std::vector<std::string> options) const {
+  options.insert(options.begin(), "update");
+  std::ignore = Runc(std::move(options));
+}
 
-int64_t RuncContainer::Pid() { return Json::parse(Runc({"state"})).at("pid"); }
+Json RuncContainer::Stats() const { return Json::parse(Runc({"events", "--stats"})).at("data"); }
+
+int64_t RuncContainer::Pid() const { return Json::parse(Runc({"state"})).at("pid"); }
 
 double RuncContainer::Kernel(const std::string& controller, const std::string& file,
                              const std::string& key) const {

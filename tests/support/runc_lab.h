@@ -59,17 +59,19 @@ class RuncContainer {
   // The exit status of the first process.
   int Wait() { return runc_->Wait().status; }
 
-  // Runs `runc WORDS... NAME` and returns its output. Throws if it fails.
-  std::string Runc(std::vector<std::string> words);
+  // `runc update` with these options.
+  void Update(std::vector<std::string> options) const;
   // The data of `runc events --stats`.
-  Json Stats();
-  int64_t Pid();
+  [[nodiscard]] Json Stats() const;
+  [[nodiscard]] int64_t Pid() const;
   // A number in one of its cgroup files: the first, or the one that follows `key`.
   [[nodiscard]] double Kernel(const std::string& controller, const std::string& file,
                               const std::string& key = "") const;
 
  private:
   [[nodiscard]] std::vector<std::string> RuncCommand(std::vector<std::string> words) const;
+  // The output of `runc WORDS... NAME`. Throws if it fails.
+  [[nodiscard]] std::string Runc(std::vector<std::string> words) const;
   void Delete();
 
   const RuncLab& lab_;

@@ -22,14 +22,14 @@ std::pair<double, double> LinkBytes(int64_t pid) {
 }
 
 // Both ends are made inside the containers; the host's network is not touched. It stays down.
-void LinkContainers(RuncContainer& first, RuncContainer& second) {
+void LinkContainers(const RuncContainer& first, const RuncContainer& second) {
   const Finished linked =
       RunProcess({"nsenter", "-t", std::to_string(first.Pid()), "-n", "ip", "link", "add", "eth0",
                   "type", "veth", "peer", "name", "eth0", "netns", std::to_string(second.Pid())});
   ASSERT_EQ(linked.status, 0) << linked.err;
 }
 
-void RaiseLink(RuncContainer& container, const std::string& address) {
+void RaiseLink(const RuncContainer& container, const std::string& address) {
   const Finished raised =
       RunProcess({"nsenter", "-t", std::to_string(container.Pid()), "-n", "sh", "-ec",
                   "ip address add $0/24 dev eth0; ip link set eth0 up", address});

@@ -46,7 +46,7 @@ TEST_F(Runc, AContainerSurvivesTheOomKillOfAChild) {
 
 TEST_F(Runc, AnOomKillIsInferredWhenTheCgroupGoesWithinTheTick) {
   const Descriptor turn = TakeTurnToKill();
-  RuncContainer bystander(lab_, "bystander", {.memory_limit_bytes = 32 * kMiB});
+  const RuncContainer bystander(lab_, "bystander", {.memory_limit_bytes = 32 * kMiB});
   RuncContainer container(lab_, "victim", {.memory_limit_bytes = 32 * kMiB});
   LiveRecording recording = Record("1s");
 

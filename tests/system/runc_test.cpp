@@ -125,21 +125,22 @@ TEST_F(Runc, AQuotaShowsAsThrottling) {
 }
 
 TEST_F(Runc, AResizeLeavesOlderSamplesTheirLimits) {
-  RuncContainer container(lab_, "grown", {.memory_limit_bytes = 64 * kMiB, .cpu_limit_cores = 0.5});
+  const RuncContainer container(lab_, "resized",
+                                {.memory_limit_bytes = 64 * kMiB, .cpu_limit_cores = 0.5});
   const LiveRecording recording = Record();
   const std::string before_ms = recording.Sql("SELECT max(unix_ms) FROM samples");
-  container.Runc({"update", "--memory", "48M", "--cpu-quota", "75000", "--cpu-period", "100000"});
+  container.Update({"--memory", "48M", "--cpu-quota", "75000", "--cpu-period", "100000"});
   recording.AwaitFreshTick();
 
-  EXPECT_EQ(recording.Newest("grown", "memory_limit_bytes"), 48 * kMiB);
-  EXPECT_EQ(recording.Newest("grown", "cpu_limit_cores"), 0.75);
+  EXPECT_EQ(recording.Newest("resized", "memory_limit_bytes"), 48 * kMiB);
+  EXPECT_EQ(recording.Newest("resized", "cpu_limit_cores"), 0.75);
   EXPECT_EQ(recording.Sql("SELECT DISTINCT memory_limit_bytes / 1048576.0, cpu_limit_cores "
-                          "FROM samples WHERE name = 'grown' AND unix_ms <= " +
+                          "FROM samples WHERE name = 'resized' AND unix_ms <= " +
                           before_ms),
             "64.0|0.5");
   // runc writes one file at a time, so a tick can see half of the change.
   const std::string resizes =
-      recording.Sql("SELECT detail FROM events WHERE name = 'grown' AND kind = 'resize'");
+      recording.Sql("SELECT detail FROM events WHERE name = 'resized' AND kind = 'resize'");
   EXPECT_NE(resizes.find("memory_limit_bytes"), std::string::npos) << resizes;
   EXPECT_NE(resizes.find("cpu_limit_cores"), std::string::npos) << resizes;
 }
