@@ -71,6 +71,8 @@ add_custom_command(
 target_sources(db PRIVATE embedded_sql.cpp)
 set_source_files_properties(embedded_sql.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
+include(tools/render/assets.cmake)
+
 add_executable(headroom tools/main.cpp)
 target_link_libraries(headroom PRIVATE cli)
 set_target_properties(headroom PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

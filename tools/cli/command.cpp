@@ -11,7 +11,8 @@ Options Concatenate(std::initializer_list<Options> groups) {
 const std::vector<Command>& AllCommands() {
   static const std::vector<Command> commands{
       RecordCommand(), StatusCommand(), NodeCommand(),   AllocationsCommand(), HistoryCommand(),
-      EventsCommand(), WhyCommand(),    BackupCommand(), PruneCommand(),       CheckCommand(),
+      EventsCommand(), WhyCommand(),    ReportCommand(), AdviseCommand(),      ImportCommand(),
+      ExportCommand(), BackupCommand(), PruneCommand(),  CheckCommand(),
   };
   return commands;
 }

@@ -1,0 +1,7 @@
+#include "tools/cli/command.h"
+
+namespace headroom {
+
+Command AdviseCommand() { return {.name = "advise"}; }
+
+}  // namespace headroom

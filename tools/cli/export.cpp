@@ -1,0 +1,7 @@
+#include "tools/cli/command.h"
+
+namespace headroom {
+
+Command ExportCommand() { return {.name = "export"}; }
+
+}  // namespace headroom
