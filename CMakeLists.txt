@@ -61,16 +61,23 @@ headroom_library(reports tools/reports queries render)
 headroom_library(cli tools/cli service reports Boost::program_options)
 target_compile_definitions(cli PRIVATE HEADROOM_VERSION="${PROJECT_VERSION}")
 
-file(GLOB sql_files CONFIGURE_DEPENDS schema/migrations/*.sql schema/views/*.sql)
-add_custom_command(
-  OUTPUT embedded_sql.cpp
-  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DFILES=${sql_files}"
-          -DOUTPUT=embedded_sql.cpp -P ${PROJECT_SOURCE_DIR}/tools/dev/embed_sql.cmake
-  DEPENDS ${sql_files} tools/dev/embed_sql.cmake
-  VERBATIM)
-target_sources(db PRIVATE embedded_sql.cpp)
-set_source_files_properties(embedded_sql.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Defines `function` of `header` in `target`, with the files that match the remaining arguments.
+function(headroom_embed target header type function)
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  get_filename_component(output ${header} NAME_WE)
+  add_custom_command(
+    OUTPUT ${output}.cpp
+    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DFILES=${files}" -DHEADER=${header}
+            -DTYPE=${type} -DFUNCTION=${function} -DOUTPUT=${output}.cpp
+            -P ${PROJECT_SOURCE_DIR}/tools/dev/embed.cmake
+    DEPENDS ${files} tools/dev/embed.cmake
+    VERBATIM)
+  target_sources(${target} PRIVATE ${output}.cpp)
+  set_source_files_properties(${output}.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
 
+headroom_embed(db schema/db/embedded_sql.h SqlFile EmbeddedSql
+               schema/migrations/*.sql schema/views/*.sql)
 include(tools/render/assets.cmake)
 
 add_executable(headroom tools/main.cpp)

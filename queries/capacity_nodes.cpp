@@ -1,0 +1,153 @@
+#include "queries/capacity_nodes.h"
+
+#include <algorithm>
+
+#include "schema/db/spells.h"
+
+namespace headroom {
+namespace {
+
+MaybeAmounts AllocatableOf(const Capacity& capacity) {
+  return {capacity.allocatable_memory_bytes ? capacity.allocatable_memory_bytes
+                                            : capacity.total_memory_bytes,
+          capacity.total_cpu_cores};
+}
+
+void RaiseExactPeak(Peak& peak, std::optional<double> amount, const Window& within) {
+  if (amount > peak.amount) peak = {amount, amount, within, true};
+}
+
+// Adds one node's rows from each file in turn.
+class NodeMeter {
+ public:
+  NodeMeter(const Grid& grid, NodeTrack& track) : grid_(grid), track_(track) {
+    for (const Resource resource : kResources) {
+      track.sides[resource].allocatable.resize(grid.steps);
+      track.sides[resource].used.resize(grid.steps);
+      known_ms_[resource].resize(grid.steps);
+    }
+    for (size_t step = 0; step < grid.steps; ++step) {
+      track.sampled_ms.push_back(static_cast<double>(OverlapMs(track.sampled, grid.Span(step))));
+    }
+  }
+
+  void Open(const Spans& sampled) {
+    claim_.Open(sampled);
+    spell_ = -1;
+  }
+
+  void Add(Connection& db, int64_t row, const Window& span, const Summary& summary) {
+    const double share = claim_.ShareOf(span);
+    if (share == 0) return;
+    if (std::exchange(spell_, summary.spell) != summary.spell) {
+      capacity_ = ReadCapacity(db, row, spell_);
+    }
+    const size_t step = grid_.StepOf(span.to_ms);
+    for (const Resource resource : kResources) {
+      const bool is_memory = resource == Resource::kMemory;
+      const Metric metric = UseMetric(resource);
+      NodeTrack::Side& side = track_.sides[resource];
+      side.allocatable[step] = AllocatableOf(capacity_)[resource];
+      RaiseExactPeak(side.machine_peak, summary.Max(metric), span);
+      RaiseExactPeak(side.containers_peak,
+                     summary.Max(is_memory ? Metric::kContainersMemory : Metric::kContainersCpu),
+                     span);
+      RaiseIfKnown(side.peak_allocated,
+                   is_memory ? summary.Max(Metric::kAllocatedMemory)
+                             : RatioIfKnown(summary.Max(Metric::kAllocatedVcores),
+                                            1 / capacity_.cores_per_vcore()));
+      if (const std::optional<double> mean = summary.Mean(metric)) {
+        const double weight_ms = share * static_cast<double>(summary.part(metric).covered_ms);
+        double& known_ms = known_ms_[resource][step];
+        known_ms += weight_ms;
+        const double so_far = side.used[step].value_or(0);
+        side.used[step] = so_far + (*mean - so_far) * weight_ms / known_ms;
+      }
+    }
+  }
+
+ private:
+  const Grid& grid_;
+  NodeTrack& track_;
+  FirstClaim claim_;
+  PerResource<std::vector<double>> known_ms_;
+  int64_t spell_ = -1;
+  Capacity capacity_;
+};
+
+}  // namespace
+
+void FirstClaim::Open(const Spans& sampled) {
+  repeats_ = !all_.empty();
+  if (!repeats_) {
+    all_ = sampled;
+    return;
+  }
+  in_file_ = sampled;
+  fresh_ = Without(sampled, all_);
+  all_.insert(all_.end(), fresh_.begin(), fresh_.end());
+  all_ = Union(std::move(all_));
+}
+
+double FirstClaim::ShareOf(const Window& span) const {
+  if (!repeats_) return 1;
+  return static_cast<double>(OverlapMs(fresh_, span)) /
+         static_cast<double>(std::max<int64_t>(1, OverlapMs(in_file_, span)));
+}
+
+MaybeAmounts NodeTrack::Allocatable() const { return AllocatableOf(capacity); }
+
+MaybeAmounts NodeTrack::Total() const {
+  return {capacity.total_memory_bytes, capacity.total_cpu_cores};
+}
+
+NodeTracks FindNodes(Fleet& fleet, const Window& window, const Selection& selection) {
+  NodeTracks nodes;
+  for (Recording& recording : fleet.recordings) {
+    for (Cursor rows = recording.db.Query("SELECT id, name FROM _node"); rows.Next();) {
+      const int64_t row = rows.Int(0);
+      const std::optional<int64_t> spell = recording.db.Int(
+          "SELECT max(spell) FROM _node_spell WHERE node = ? AND from_ms < ?", row, window.to_ms);
+      const Capacity capacity = ReadCapacity(recording.db, row, spell.value_or(0));
+      if (!selection.AdmitsNode(rows.Text(1), capacity.partition)) continue;
+      NodeTrack& node = nodes[rows.Text(1)];
+      Spans sampled = CoverageOf(recording, row, window);
+      if (node.sampled.empty() ||
+          (!sampled.empty() && sampled.back().to_ms > node.sampled.back().to_ms)) {
+        node.capacity = capacity;
+      }
+      sampled.insert(sampled.end(), node.sampled.begin(), node.sampled.end());
+      node.sampled = Union(std::move(sampled));
+    }
+  }
+  return nodes;
+}
+
+void MeasureNodes(Fleet& fleet, const Plan& plan, const Grid& grid, NodeTracks& nodes) {
+  std::map<std::string, NodeMeter> meters;
+  for (auto& [name, track] : nodes) meters.try_emplace(name, grid, track);
+  if (grid.steps == 0) return;
+  for (Recording& recording : fleet.recordings) {
+    std::map<int64_t, NodeMeter*> by_row;
+    std::vector<int64_t> members;
+    for (Cursor rows = recording.db.Query("SELECT id, name FROM _node ORDER BY 1"); rows.Next();) {
+      const auto meter = meters.find(rows.Text(1));
+      if (meter == meters.end()) continue;
+      meter->second.Open(CoverageOf(recording, rows.Int(0), plan.window));
+      by_row[members.emplace_back(rows.Int(0))] = &meter->second;
+    }
+    ScanVisitor visitor;
+    visitor.on_sample = [&](int64_t /*tick*/, int64_t unix_ms, const SampleRow& row) {
+      Summary summary;
+      summary.Add(row.sample, row.spell);
+      by_row.at(row.member)
+          ->Add(recording.db, row.member, {unix_ms - row.sample.interval_ms, unix_ms}, summary);
+    };
+    visitor.on_bucket = [&](int64_t member, Tier tier, int64_t end_ms, const Summary& summary) {
+      by_row.at(member)->Add(recording.db, member, {end_ms - SpanMs(tier), end_ms}, summary);
+    };
+    Scan(recording, Subject::kNode, plan.pieces, members, visitor);
+  }
+}
+
+}  // namespace headroom

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "queries/capacity_types.h"
+#include "queries/containers.h"
+#include "queries/coverage.h"
+
+namespace headroom {
+
+// Where files overlap, the first that sampled a node or a run at some time answers for that time.
+class FirstClaim {
+ public:
+  // Turns to the next file, which sampled it during `sampled`.
+  void Open(const Spans& sampled);
+  // The share of that file's row over `span` that no earlier file has answered for.
+  [[nodiscard]] double ShareOf(const Window& span) const;
+  // In all files so far.
+  [[nodiscard]] const Spans& sampled() const { return all_; }
+
+ private:
+  Spans all_;
+  Spans in_file_;
+  Spans fresh_;
+  bool repeats_ = false;
+};
+
+// One machine over a report's window, joined across files.
+struct NodeTrack {
+  struct Side {
+    Curve allocatable;
+    Curve used;  // By the whole machine.
+    Peak machine_peak;
+    Peak containers_peak;
+    std::optional<double> peak_allocated;
+  };
+
+  Capacity capacity;  // At the window's end.
+  Spans sampled;
+  std::vector<double> sampled_ms;  // In each step.
+  PerResource<Side> sides;
+
+  [[nodiscard]] MaybeAmounts Allocatable() const;
+  [[nodiscard]] MaybeAmounts Total() const;
+};
+using NodeTracks = std::map<std::string, NodeTrack>;
+
+// Each node that the selection admits, with no more than its capacity and when it was sampled.
+NodeTracks FindNodes(Fleet& fleet, const Window& window, const Selection& selection);
+// Fills in the rest.
+void MeasureNodes(Fleet& fleet, const Plan& plan, const Grid& grid, NodeTracks& nodes);
+
+}  // namespace headroom

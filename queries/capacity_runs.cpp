@@ -1,0 +1,246 @@
+#include "queries/capacity_runs.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "queries/capacity_slices.h"
+#include "queries/risk.h"
+#include "schema/db/spells.h"
+#include "schema/model/quantity.h"
+
+namespace headroom {
+namespace {
+
+constexpr const char* kRunsInWindowSql =
+    "SELECT id, container_id, node FROM _container WHERE (ended_ms IS NULL OR ended_ms > ?)"
+    " AND started_ms <= ?";
+
+struct Grant {
+  int64_t spell = 0;
+  Window valid;
+  MaybeAmounts allocated;
+  MaybeAmounts limit;
+};
+
+// The allocation during a slice, as a mean over all of it.
+struct MeanAllocation {
+  double amount = 0;
+  double share = 0;  // Of the slice in which there was one.
+};
+
+// Adds one run's slices from each file in turn.
+class RunMeter {
+ public:
+  using Visit = std::function<void(size_t, const RunStep&)>;
+
+  RunMeter(const Grid& grid, int64_t to_ms, RunTrack& run, size_t index, const Visit& visit)
+      : grid_(grid), to_ms_(to_ms), run_(run), index_(index), visit_(visit) {}
+
+  void Open(Connection& db, int64_t row, const Window& window, const Spans& node_sampled) {
+    static const std::string sql = fmt::format(
+        "SELECT l.spell, l.from_ms, l.to_ms, {} FROM _container_spell l WHERE l.container = ? AND"
+        " (l.to_ms IS NULL OR l.to_ms >= ?) AND l.from_ms <= ? ORDER BY l.spell",
+        LimitsColumns());
+    grants_.clear();
+    for (Cursor spell = db.Query(sql, row, window.from_ms, window.to_ms); spell.Next();) {
+      const Limits limits = LimitsAt(spell, 3);
+      const Window valid{spell.Int(1), spell.MaybeInt(2).value_or(INT64_MAX)};
+      grants_.push_back({spell.Int(0),
+                         valid,
+                         AllocationOf(limits),
+                         {limits.memory_bytes.in_effect, limits.cpu_cores.in_effect}});
+      // A spell that starts at the window's very end has no sample in it.
+      if (valid.from_ms >= limits_from_ms_ && (valid.from_ms < to_ms_ || grants_.size() == 1)) {
+        limits_from_ms_ = valid.from_ms;
+        run_.limits = limits;
+      }
+    }
+    claim_.Open(node_sampled);
+  }
+
+  void Add(const Slice& slice) {
+    const double share = claim_.ShareOf(slice.span);
+    if (share == 0) return;
+    const size_t step = grid_.StepOf(slice.span.to_ms);
+    if (step != step_.step) Flush();
+    step_.step = step;
+    step_.covered_ms += share * slice.covered_ms;
+    last_ms_ = std::max(last_ms_, slice.span.to_ms);
+    run_.periods += share * slice.periods;
+    run_.throttled_periods += share * slice.throttled_periods;
+    run_.oom_kills += share * slice.oom_kills;
+    const auto found = std::ranges::lower_bound(grants_, slice.spell, {}, &Grant::spell);
+    const size_t grant = found - grants_.begin();
+    const MaybeAmounts limit = found == grants_.end() ? MaybeAmounts{} : found->limit;
+    for (const Resource resource : kResources) {
+      step_.sides[resource].limit = limit[resource];
+      AddUse(resource, slice, share, AllocationDuring(slice.span, grant, resource));
+    }
+    if (slice.use.memory.known_ms > 0) {
+      RaiseIfKnown(run_.highest_memory_ratio,
+                   slice.mixed_memory_ratio ? slice.mixed_memory_ratio
+                                            : RatioIfKnown(slice.use.memory.max, limit.memory));
+    }
+    if (RatioIfKnown(slice.use.cpu.mean, limit.cpu) >= kNearLimitRatio) {
+      run_.cpu_pinned_ms += share * slice.use.cpu.known_ms;
+    }
+  }
+
+  void Flush() {
+    if (step_.covered_ms == 0) return;
+    run_.covered_ms += step_.covered_ms;
+    if (const RunStep::Side& memory = step_.sides.memory; memory.known_ms > 0) {
+      const int64_t at_ms = std::min(grid_.Span(step_.step).to_ms, to_ms_);
+      for (size_t index = 0; index < kGrowthSpansMs.size(); ++index) {
+        if (to_ms_ - at_ms >= kGrowthSpansMs[index]) break;
+        auto& [line, span] = run_.growth[index];
+        span = line.count() == 0 ? Window{at_ms, at_ms}
+                                 : Window{std::min(span.from_ms, at_ms), std::max(span.to_ms, at_ms)};
+        line.Add(static_cast<double>(at_ms - to_ms_), memory.used_ms / memory.known_ms);
+      }
+    }
+    visit_(index_, step_);
+    step_ = {};
+  }
+
+  // An import leaves a run open, or ends it at its last row, which may be an interval early.
+  void Close(int64_t interval_ms) {
+    Flush();
+    run_.running = last_ms_ > to_ms_ - std::max(3 * interval_ms, kMinuteMs) &&
+                   run_.container.ended_ms.value_or(INT64_MAX) > to_ms_ - interval_ms * 9 / 10;
+  }
+
+ private:
+  // A row names only its last spell, so the earlier ones within it are weighed by their time.
+  [[nodiscard]] MeanAllocation AllocationDuring(const Window& span, size_t last,
+                                                Resource resource) const {
+    if (last >= grants_.size()) return {};
+    MeanAllocation sum;
+    double whole_ms = 0;
+    for (size_t index = last + 1; index-- > 0;) {
+      const Grant& grant = grants_[index];
+      const auto weight_ms = static_cast<double>(std::max<int64_t>(1, OverlapMs(grant.valid, span)));
+      whole_ms += weight_ms;
+      if (const std::optional<double> amount = grant.allocated[resource]) {
+        sum = {sum.amount + *amount * weight_ms, sum.share + weight_ms};
+      }
+      if (grant.valid.from_ms <= span.from_ms + kCoverageToleranceMs) break;
+    }
+    return {sum.amount / whole_ms, sum.share / whole_ms};
+  }
+
+  void AddUse(Resource resource, const Slice& slice, double share,
+              const MeanAllocation& allocation) {
+    RunStep::Side& in_step = step_.sides[resource];
+    in_step.has_allocation = in_step.has_allocation || allocation.share > 0;
+    in_step.allocated_ms += allocation.amount * share * slice.covered_ms;
+    const Slice::Use& use = slice.use[resource];
+    if (use.known_ms == 0) return;
+    const double known_ms = share * use.known_ms;
+    in_step.known_ms += known_ms;
+    in_step.used_ms += use.mean * known_ms;
+    in_step.max = std::max(in_step.max, use.max);
+    RunTrack::Side& in_run = run_.sides[resource];
+    in_run.known_ms += known_ms;
+    in_run.used_ms += use.mean * known_ms;
+    RaiseIfKnown(in_run.max, use.max);
+    if (allocation.share == 0) return;
+    in_run.used_of_allocated_ms += use.mean * known_ms * allocation.share;
+    AddIfKnown(in_run.allocated_ms, allocation.amount * known_ms);
+  }
+
+  const Grid& grid_;
+  int64_t to_ms_;
+  RunTrack& run_;
+  size_t index_;
+  const Visit& visit_;
+  FirstClaim claim_;
+  std::vector<Grant> grants_;  // In the file being read, by spell.
+  RunStep step_;
+  int64_t limits_from_ms_ = INT64_MIN;
+  int64_t last_ms_ = INT64_MIN;
+};
+
+// The part of a node's sampled time that matters to one run. Without the cut, each of many short
+// runs would hold a copy of all of it.
+Spans DuringLife(const Spans& sampled, const Window& life) {
+  const auto first = std::ranges::lower_bound(sampled, life.from_ms, {}, &Window::to_ms);
+  return {first, std::ranges::upper_bound(first, sampled.end(), life.to_ms, {}, &Window::from_ms)};
+}
+
+}  // namespace
+
+Spend RunTrack::SpendOf(Resource resource) const {
+  const double per_hour = static_cast<double>(kHourMs) * (resource == Resource::kMemory ? kGiB : 1);
+  const Side& side = sides[resource];
+  if (side.known_ms == 0) return {};
+  if (!side.allocated_ms) return {.used_hours = side.used_ms / per_hour};
+  return {*side.allocated_ms / per_hour, side.used_ms / per_hour,
+          std::max(0.0, *side.allocated_ms - side.used_of_allocated_ms) / per_hour};
+}
+
+MaybeAmounts AllocationOf(const Limits& limits) {
+  Allocation allocation = limits.Allocated();
+  if (allocation.vcores && limits.requests.vcores) *allocation.vcores *= limits.cores_per_vcore;
+  return {allocation.memory_bytes, allocation.vcores};
+}
+
+std::vector<RunTrack> FindRuns(Fleet& fleet, const Window& window, const Selection& selection,
+                               const NodeTracks& nodes) {
+  std::vector<RunTrack> runs;
+  std::unordered_map<std::string, size_t> place_of;
+  for (Recording& recording : fleet.recordings) {
+    for (Cursor rows = recording.db.Query(kRunsInWindowSql, window.from_ms, window.to_ms);
+         rows.Next();) {
+      if (place_of.contains(rows.Text(1))) continue;
+      Container container = ReadContainer(recording.db, rows.Int(0));
+      if (!selection.PassesFilters(container)) continue;
+      const auto node = nodes.find(container.node);
+      place_of[rows.Text(1)] = runs.size();
+      runs.push_back({std::move(container), node == nodes.end() ? nullptr : &node->second});
+    }
+  }
+  for (RunTrack& run : runs) run.nested = place_of.contains(run.container.identity.parent_id);
+  return runs;
+}
+
+void MeasureRuns(Fleet& fleet, const Plan& plan, const Grid& grid, std::vector<RunTrack>& runs,
+                 const std::function<void(size_t, const RunStep&)>& visit) {
+  if (grid.steps == 0) return;
+  const Window& window = plan.window;
+  std::unordered_map<std::string, RunMeter> meters;
+  for (size_t index = 0; index < runs.size(); ++index) {
+    meters.try_emplace(runs[index].container.identity.container_id, grid, window.to_ms, runs[index],
+                       index, visit);
+  }
+  std::unordered_map<std::string, Window> lives;
+  for (const RunTrack& run : runs) {
+    lives[run.container.identity.container_id] = run.container.LifeUpTo(window.to_ms);
+  }
+  for (Recording& recording : fleet.recordings) {
+    Connection& db = recording.db;
+    std::map<int64_t, Spans> sampled;
+    std::unordered_map<int64_t, RunMeter*> by_row;
+    for (Cursor rows = db.Query(kRunsInWindowSql, window.from_ms, window.to_ms); rows.Next();) {
+      const auto meter = meters.find(rows.Text(1));
+      if (meter == meters.end()) continue;
+      const auto [node, is_new] = sampled.try_emplace(rows.Int(2));
+      if (is_new) node->second = CoverageOf(recording, node->first, window);
+      meter->second.Open(db, rows.Int(0), window, DuringLife(node->second, lives[meter->first]));
+      by_row[rows.Int(0)] = &meter->second;
+    }
+    ScanSlices(recording, plan, [&](const Slice& slice) {
+      if (const auto meter = by_row.find(slice.member); meter != by_row.end()) {
+        meter->second->Add(slice);
+      }
+    });
+    const int64_t interval_ms =
+        db.Int("SELECT interval_ms FROM _tick ORDER BY id DESC").value_or(plan.resolution_ms);
+    for (const auto& [row, meter] : by_row) meter->Close(interval_ms);
+  }
+}
+
+}  // namespace headroom

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "queries/capacity_types.h"
+#include "queries/plan.h"
+
+namespace headroom {
+
+// A container's sample or rollup row, cut down to what a capacity report needs. A month has a row
+// for every hour, and decoding all sixty columns of each would take most of the report's time.
+struct Slice {
+  struct Use {
+    double known_ms = 0;  // 0 if it is unknown.
+    double mean = 0;
+    double max = 0;
+  };
+
+  int64_t member = 0;
+  int64_t spell = 0;  // At its end.
+  Window span;
+  double covered_ms = 0;
+  PerResource<Use> use;
+  std::optional<double> mixed_memory_ratio;  // The highest use / limit, if the limits changed.
+  double periods = 0;
+  double throttled_periods = 0;
+  double oom_kills = 0;
+};
+
+// Visits each sample of the plan exactly once, as Scan does. The visitor may change the slice.
+void ScanSlices(Recording& recording, const Plan& plan, const std::function<void(Slice&)>& visit);
+
+}  // namespace headroom

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "queries/capacity_runs.h"
+
+namespace headroom {
+
+inline constexpr double kNearLimitRatio = 0.9;
+inline constexpr double kThrottledRatio = 0.05;
+inline constexpr double kPinnedShare = 0.05;
+inline constexpr int64_t kFewestRestarts = 3;
+
+// What threatens the runs of one name on one node. Only what is past its threshold is present.
+struct Risk {
+  struct Growth {
+    double bytes_per_day = 0;
+    int64_t duration_ms = 0;                   // For which it has grown.
+    std::optional<int64_t> reaches_limit_ms;  // Absent with no limit, or beyond the horizon.
+  };
+
+  std::string name;
+  std::string node;
+  std::string workload;
+  std::optional<double> oom_kills;
+  std::optional<double> restarts;           // After an ending that was not a clean exit.
+  std::optional<double> memory_used_ratio;  // The highest.
+  std::optional<Growth> growth;
+  std::optional<double> cpu_throttled_ratio;
+  std::optional<double> cpu_pinned_ratio;  // The share of time that it spent near its CPU limit.
+};
+
+// Worst first, in the order of the fields.
+std::vector<Risk> FindRisks(std::span<const RunTrack> runs, const Window& window);
+
+}  // namespace headroom

@@ -1,0 +1,182 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "schema/model/identity.h"
+#include "schema/model/json.h"
+#include "schema/model/text.h"
+#include "tools/render/document.h"
+#include "tools/render/embedded_assets.h"
+
+namespace headroom {
+namespace {
+
+std::string_view Asset(std::string_view name) {
+  return std::ranges::find_if(EmbeddedAssets(), [&](const AssetFile& file) {
+           return file.path.ends_with(name);
+         })->text;
+}
+
+std::string HtmlText(std::string_view any_text) {
+  constexpr std::string_view kSpecial = "&<>\"'";
+  std::string text;
+  for (const char c : Printable(any_text)) {
+    if (kSpecial.find(c) == std::string_view::npos) {
+      text += c;
+    } else {
+      text += fmt::format("&#{};", int{c});
+    }
+  }
+  return text;
+}
+
+// Without a "<", nothing in it can end the script element that holds it.
+std::string ScriptString(std::string_view any_text) {
+  return ReplaceAll(DumpJson(Json(Printable(any_text))), "<", "\\u003c");
+}
+
+std::string_view ToneClass(Tone tone) {
+  return std::array{"", "quiet", "warning", "alarm", ""}[static_cast<size_t>(tone)];
+}
+
+std::string ClassAttribute(std::string_view first, std::string_view second = "") {
+  if (first.empty() && second.empty()) return "";
+  return fmt::format(" class=\"{}\"", Trim(fmt::format("{} {}", first, second)));
+}
+
+// Four digits are finer than a pixel. Bytes go as MiB, which is shorter still.
+void AppendValues(std::string& json, const ChartLine& line, Unit unit) {
+  const double scale = unit == Unit::kBytes ? 1.0 / (1 << 20) : 1;
+  const bool constant = std::ranges::adjacent_find(line.values, std::ranges::not_equal_to()) ==
+                        line.values.end();
+  for (const std::optional<double>& value : line.values) {
+    if (json.back() != '[') json += ',';
+    if (!value) {
+      json += "null";
+    } else if (*value * scale >= 1000) {
+      json += std::to_string(std::llround(*value * scale));
+    } else {
+      fmt::format_to(std::back_inserter(json), "{:.4g}", *value * scale);
+    }
+    if (constant) break;
+  }
+}
+
+// report.js describes this form.
+std::string ChartsJson(const std::vector<Chart>& charts) {
+  constexpr std::array kRoles{"use", "peak", "allocation", "ceiling", "machine", "advice"};
+  std::string json = "[";
+  for (const Chart& chart : charts) {
+    json += fmt::format(R"({}{{"title":{},"unit":"{}","from_ms":{},"step_ms":{},"steps":{},"lines":[)",
+                        json.size() > 1 ? "," : "", ScriptString(chart.title),
+                        chart.unit == Unit::kBytes ? "mib" : "cores", chart.from_ms, chart.step_ms,
+                        chart.steps);
+    for (const ChartLine& line : chart.lines) {
+      json += fmt::format(R"({}{{"label":{},"role":"{}","values":[)", json.back() == '[' ? "" : ",",
+                          ScriptString(line.label), kRoles[static_cast<size_t>(line.role)]);
+      AppendValues(json, line, chart.unit);
+      json += "]}";
+    }
+    json += "]}";
+  }
+  return json + "]";
+}
+
+std::string DataElement(const std::string& json) {
+  return fmt::format("<script type=\"application/json\">{}</script>\n", json);
+}
+
+std::string DetailsJson(const std::vector<RowDetail>& details) {
+  std::string json = "[";
+  for (const RowDetail& detail : details) {
+    json += fmt::format(R"({}{{"text":{},"charts":{}}})", json.size() > 1 ? ",\n" : "",
+                        ScriptString(detail.text), ChartsJson(detail.charts));
+  }
+  return json + "]";
+}
+
+std::string HtmlListing(const Listing& listing) {
+  const auto kind_of = [&](size_t column) {
+    return std::array{"number", "text", "name", ""}[static_cast<size_t>(
+        listing.columns[column].kind)];
+  };
+  std::string html =
+      fmt::format("<div class=\"listing\"><div class=\"scroll\"><table><caption>{}</caption>\n"
+                  "<thead><tr>",
+                  HtmlText(listing.caption));
+  for (size_t column = 0; column < listing.columns.size(); ++column) {
+    html += fmt::format("<th scope=\"col\"{}>{}</th>", ClassAttribute(kind_of(column)),
+                        HtmlText(listing.columns[column].heading));
+  }
+  html += "</tr></thead><tbody>\n";
+  for (const std::vector<Entry>& row : listing.rows) {
+    html += "<tr>";
+    for (size_t column = 0; column < row.size(); ++column) {
+      const Entry& entry = row[column];
+      html += fmt::format("<td{}{}>{}</td>", ClassAttribute(kind_of(column), ToneClass(entry.tone)),
+                          entry.number ? fmt::format(" data-n=\"{:.9g}\"", *entry.number) : "",
+                          HtmlText(entry.text));
+    }
+    html += "</tr>\n";
+  }
+  html += "</tbody></table></div>\n";
+  if (!listing.details.empty()) html += DataElement(DetailsJson(listing.details));
+  return html + "</div>\n";
+}
+
+std::string HtmlSection(const Section& section, size_t number) {
+  std::string html =
+      fmt::format("<section id=\"s{}\"><h2>{}</h2>\n", number, HtmlText(section.title));
+  if (section.bulleted) html += "<ul class=\"findings\">\n";
+  for (const Sentence& sentence : section.sentences) {
+    html += fmt::format("<{0}{1}>{2}</{0}>\n", section.bulleted ? "li" : "p",
+                        ClassAttribute(ToneClass(sentence.tone)), HtmlText(sentence.text));
+  }
+  if (section.bulleted) html += "</ul>\n";
+  if (!section.charts.empty()) {
+    html += "<div class=\"charts\"><noscript>The charts need JavaScript.</noscript>" +
+            DataElement(ChartsJson(section.charts)) + "</div>\n";
+  }
+  for (const Listing& listing : section.listings) html += HtmlListing(listing);
+  return html + "</section>\n";
+}
+
+}  // namespace
+
+std::string RenderHtml(const Document& document) {
+  std::string links;
+  std::string body;
+  for (size_t index = 0; index < document.sections.size(); ++index) {
+    const Section& section = document.sections[index];
+    links += fmt::format("<a href=\"#s{}\">{}</a>\n", index, HtmlText(section.title));
+    body += HtmlSection(section, index);
+  }
+  // Only elements with this nonce may run or style. It depends on all the text, so no name in that
+  // text can hold it, and the same data still gives the same file.
+  const std::string hash = StableHash(body);
+  const std::string nonce = hash + StableHash(hash + document.subtitle);
+  return fmt::format(
+      R"(<!doctype html>
+<html lang="en"><head><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'nonce-{0}'; style-src 'nonce-{0}'; base-uri 'none'; form-action 'none'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{1}</title>
+<style nonce="{0}">{5}
+{6}</style></head>
+<body><header><h1>{1}</h1><p class="quiet">{2}</p><nav>
+{3}</nav></header><main>
+{4}</main>
+<script nonce="{0}">/* uPlot: {7}*/
+{8}</script>
+<script nonce="{0}" type="module">{9}</script>
+</body></html>
+)",
+      nonce, HtmlText(document.title), HtmlText(document.subtitle), links, body,
+      Asset("/uPlot.min.css"), Asset("/report.css"), Asset("/uplot/LICENSE"),
+      Asset("/uPlot.iife.min.js"), Asset("/report.js"));
+}
+
+}  // namespace headroom
