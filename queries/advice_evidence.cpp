@@ -1,0 +1,104 @@
+#include "queries/advice_evidence.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace headroom {
+namespace {
+
+void AddKillsOfRun(const SlicedRun& run, int64_t up_to_ms, Evidence& evidence) {
+  for (const auto& [unix_ms, kill] : run.kills) {
+    if (unix_ms > up_to_ms) break;
+    evidence.oom_kills += kill.count;
+    evidence.killed_at_bytes = std::max(evidence.killed_at_bytes, kill.own_limit_bytes);
+  }
+}
+
+bool WasKilledOn(const SlicedRun& run, int64_t day, int64_t up_to_ms) {
+  const auto kill = run.kills.upper_bound((day - 1) * kDayMs);
+  return kill != run.kills.end() && kill->first <= std::min(day * kDayMs, up_to_ms);
+}
+
+// The days are still numbered from 1970.
+void AddSlicesOfRun(const SlicedRun& run, int64_t up_to_ms, Evidence& evidence) {
+  std::optional<double> kernel_peak_bytes;
+  double cache_bytes = 0;
+  std::optional<int64_t> latest_day;
+  for (const auto& [end_ms, slice] : run.slices) {
+    if (end_ms > up_to_ms) break;
+    const int64_t day = BucketOf(Tier::kDay, end_ms);
+    evidence.use.part(Metric::kCpu).Merge(slice.cpu);
+    evidence.use.part(Metric::kMemory).Merge(slice.memory);
+    if (slice.cpu.covered_ms > 0) evidence.cpu_slices.push_back({&run, day, &slice});
+    kernel_peak_bytes = std::max(kernel_peak_bytes, slice.kernel_peak_bytes);
+    cache_bytes = std::max(cache_bytes, slice.cache_bytes);
+    if (slice.memory.covered_ms == 0) continue;
+    if (std::exchange(latest_day, day) != day) {
+      evidence.daily_peaks.push_back(
+          {day, 0, WasKilledOn(run, day, up_to_ms), slice.limits.Claimed().memory_bytes});
+    }
+    double& peak_bytes = evidence.daily_peaks.back().memory_bytes;
+    peak_bytes = std::max(peak_bytes, slice.memory.max);
+  }
+  if (!kernel_peak_bytes) return;
+  evidence.kernel_peak_bytes = std::max(evidence.kernel_peak_bytes, kernel_peak_bytes);
+  evidence.spike_bytes =
+      std::max(evidence.spike_bytes.value_or(0), *kernel_peak_bytes - cache_bytes);
+}
+
+template <typename Dated>
+void CountDaysBack(std::vector<Dated>& entries) {
+  if (entries.empty()) return;
+  const int64_t newest_day = std::ranges::max(entries, {}, &Dated::day).day;
+  for (Dated& entry : entries) entry.day = newest_day - entry.day;
+}
+
+std::optional<double> ThrottledUnderTodaysLimit(const Evidence& evidence) {
+  const Limit& today = evidence.limits.cpu_cores;
+  if (today.state == LimitState::kUnlimited) return std::nullopt;
+  double periods = 0;
+  double throttled_periods = 0;
+  for (const Evidence::CpuSlice& each : evidence.cpu_slices) {
+    if (each.slice->limits.cpu_cores.in_effect < today.in_effect) continue;
+    periods += each.slice->cpu_periods;
+    throttled_periods += each.slice->throttled_periods;
+  }
+  return periods > 0 ? std::optional(throttled_periods / periods) : std::nullopt;
+}
+
+}  // namespace
+
+bool Evidence::HasEnough(Metric metric) const {
+  return span_ms >= kLeastAdviceSpanMs && use.part(metric).covered_ms >= kLeastAdviceSampledMs;
+}
+
+double Evidence::WithinCpuRange(double cores) const {
+  const Part& cpu = use.part(Metric::kCpu);
+  return std::max(cpu.min, std::min(cores, cpu.max));
+}
+
+Evidence GatherEvidence(const WorkloadHistory& history, int64_t up_to_ms) {
+  Evidence evidence;
+  int64_t first_ms = INT64_MAX;
+  std::pair<int64_t, int64_t> newest{INT64_MIN, INT64_MIN};  // Its end, and then its start.
+  for (const SlicedRun& run : history) {
+    AddKillsOfRun(run, up_to_ms, evidence);
+    const auto beyond = run.slices.upper_bound(up_to_ms);
+    if (beyond == run.slices.begin()) continue;
+    AddSlicesOfRun(run, up_to_ms, evidence);
+    const auto& [end_ms, last] = *std::prev(beyond);
+    first_ms = std::min(first_ms, run.life.from_ms);
+    const std::pair recency(std::min(run.life.to_ms, end_ms),
+                            run.container.identity.started_ms.value_or(0));
+    if (recency < newest) continue;
+    newest = recency;
+    evidence.limits = last.limits;
+  }
+  if (first_ms != INT64_MAX) evidence.span_ms = newest.first - first_ms;
+  CountDaysBack(evidence.daily_peaks);
+  CountDaysBack(evidence.cpu_slices);
+  evidence.throttled_ratio = ThrottledUnderTodaysLimit(evidence);
+  return evidence;
+}
+
+}  // namespace headroom

@@ -1,0 +1,233 @@
+#include "queries/workload_history.h"
+
+#include <algorithm>
+#include <set>
+
+#include "schema/db/spells.h"
+
+namespace headroom {
+namespace {
+
+// With less history than this, whole days are too few to hold some back for a backtest.
+constexpr int64_t kLeastHistoryInDaysMs = 3 * kDayMs;
+
+Tier SliceTier(Fleet& fleet, const Window& window) {
+  int64_t oldest_ms = window.to_ms;
+  for (Recording& recording : fleet.recordings) {
+    const std::optional<int64_t> started_ms =
+        recording.db.Int("SELECT min(started_ms) FROM _container");
+    oldest_ms = std::min(oldest_ms, started_ms.value_or(oldest_ms));
+  }
+  const int64_t history_ms = window.to_ms - std::max(oldest_ms, window.from_ms);
+  return history_ms < kLeastHistoryInDaysMs ? Tier::kHour : Tier::kDay;
+}
+
+std::vector<Members> SelectWholeWorkloads(Fleet& fleet, const Selection& selection) {
+  std::vector<Members> selected = Select(fleet, selection);
+  if (selection.names.empty()) return selected;
+  std::set<std::string> workloads;
+  for (size_t index = 0; index < selected.size(); ++index) {
+    for (const int64_t row : selected[index].value_or(std::vector<int64_t>{})) {
+      workloads.insert(
+          fleet.recordings[index].db.Text("SELECT workload FROM _container WHERE id = ?", row));
+    }
+  }
+  for (size_t index = 0; index < selected.size(); ++index) {
+    Connection& db = fleet.recordings[index].db;
+    std::vector<int64_t>& members = selected[index].emplace();
+    for (Cursor rows = db.Query("SELECT id, workload FROM _container ORDER BY id"); rows.Next();) {
+      if (workloads.contains(rows.Text(1)) &&
+          selection.PassesFilters(ReadContainer(db, rows.Int(0)))) {
+        members.push_back(rows.Int(0));
+      }
+    }
+  }
+  return selected;
+}
+
+// A slice while its file is being read.
+struct SliceDraft {
+  Slice slice;
+  Part usage, file;
+  double kills = 0;
+  int64_t last_spell = 0;
+
+  void Add(const Summary& summary) {
+    slice.memory.Merge(summary.part(Metric::kMemory));
+    slice.cpu.Merge(summary.part(Metric::kCpu));
+    slice.kernel_peak_bytes = std::max(slice.kernel_peak_bytes, summary.Max(Metric::kMemoryPeak));
+    slice.cpu_periods += summary.Total(Metric::kCpuPeriods).value_or(0);
+    slice.throttled_periods += summary.Total(Metric::kCpuThrottledPeriods).value_or(0);
+    usage.Merge(summary.part(Metric::kMemoryUsage));
+    file.Merge(summary.part(Metric::kMemoryFile));
+    kills += summary.Total(Metric::kOomKills).value_or(0);
+    last_spell = std::max(last_spell, summary.spell);
+  }
+};
+
+struct RunDraft {
+  std::map<int64_t, SliceDraft> slices;
+  SliceDraft* latest = nullptr;  // A bucket's histograms follow its rollup row.
+  std::map<int64_t, OomKill> logged_kills;
+  std::optional<int64_t> oom_exit_ms;
+};
+using RunDrafts = std::map<int64_t, RunDraft>;
+
+void DraftSlices(Recording& recording, const WorkloadHistories& histories, const Members& members,
+                 RunDrafts& drafts) {
+  const auto slice_at = [&](int64_t member, int64_t unix_ms) -> SliceDraft& {
+    RunDraft& run = drafts[member];
+    run.latest = &run.slices[CeilTo(unix_ms, histories.slice_ms)];
+    return *run.latest;
+  };
+  ScanVisitor visitor;
+  visitor.on_sample = [&](int64_t /*tick*/, int64_t unix_ms, const SampleRow& row) {
+    Summary one;
+    one.Add(row.sample, row.spell);
+    SliceDraft& draft = slice_at(row.member, unix_ms);
+    draft.Add(one);
+    if (const std::optional<double> cores = row.sample.Value(Metric::kCpu)) {
+      draft.slice.cpu_histogram.Add(*cores, row.sample.interval_ms);
+    }
+  };
+  visitor.on_bucket = [&](int64_t member, Tier /*tier*/, int64_t end_ms, const Summary& summary) {
+    slice_at(member, end_ms).Add(summary);
+  };
+  visitor.on_histograms = [&](int64_t member, const Summary& summary) {
+    static_assert(kDistributedMetrics[0] == Metric::kCpu);
+    if (const auto run = drafts.find(member); run != drafts.end()) {
+      run->second.latest->slice.cpu_histogram.Merge(summary.histograms[0]);
+    }
+  };
+  Scan(recording, Subject::kContainer, histories.plan.pieces, members, visitor);
+}
+
+// Unlike the samples, the events say whose limit it was, and how high.
+void DraftLoggedKills(Connection& db, const Window& window, const Members& members,
+                      RunDrafts& drafts) {
+  for (Cursor event = db.Query(
+           "SELECT container, unix_ms, kind = 'exit', detail ->> 'kills',"
+           " iif(coalesce(detail ->> 'limit', 'own') = 'own', detail ->> 'memory_limit_bytes',"
+           " NULL) FROM _event WHERE unix_ms > ? AND unix_ms <= ? AND container IS NOT NULL"
+           " AND (kind = 'oom_kill' OR (kind = 'exit' AND detail ->> 'oom_killed'))",
+           window.from_ms, window.to_ms);
+       event.Next();) {
+    if (members && !std::ranges::binary_search(*members, event.Int(0))) continue;
+    RunDraft& run = drafts[event.Int(0)];
+    if (event.Int(2) != 0) {
+      run.oom_exit_ms = event.Int(1);
+      continue;
+    }
+    OomKill& kill = run.logged_kills[event.Int(1)];
+    kill.count += event.MaybeReal(3).value_or(1);
+    kill.own_limit_bytes = std::max(kill.own_limit_bytes, event.MaybeReal(4));
+  }
+}
+
+// Where only a count tells of a kill, the lowest limit of the span is blamed. Blaming the last one
+// would raise the advice again each time that it was followed.
+std::optional<double> LowestOwnLimitBytes(Connection& db, int64_t row, const Window& span) {
+  Cursor lowest = db.Query(
+      "SELECT min(memory_limit_bytes) FROM _container_spell WHERE container = ?1"
+      " AND memory_limit_state = 'set' AND from_ms < ?3 AND coalesce(to_ms, ?3) > ?2",
+      row, span.from_ms, span.to_ms);
+  return lowest.Next() ? lowest.MaybeReal(0) : std::nullopt;
+}
+
+// Events, samples and the exit may all tell of one kill, so only the best of them is heard.
+std::map<int64_t, OomKill> KillsOf(Connection& db, int64_t row, const RunDraft& draft,
+                                   const WorkloadHistories& histories) {
+  std::map<int64_t, OomKill> kills = draft.logged_kills;
+  if (!kills.empty()) return kills;
+  for (const auto& [end_ms, each] : draft.slices) {
+    if (each.kills == 0) continue;
+    const Window span{end_ms - histories.slice_ms, std::min(end_ms, histories.plan.window.to_ms)};
+    kills[span.to_ms] = {each.kills, LowestOwnLimitBytes(db, row, span)};
+  }
+  if (kills.empty() && draft.oom_exit_ms) {
+    const int64_t spell = LatestSpell(db, Subject::kContainer, row).value_or(0);
+    const Limit limit = ReadLimits(db, row, spell).memory_bytes;
+    kills[*draft.oom_exit_ms] = {1, limit.state == LimitState::kSet ? limit.own : std::nullopt};
+  }
+  return kills;
+}
+
+SlicedRun FinishRun(Connection& db, int64_t row, RunDraft draft,
+                    const WorkloadHistories& histories) {
+  const Window& window = histories.plan.window;
+  SlicedRun run{.container = ReadContainer(db, row), .kills = KillsOf(db, row, draft, histories)};
+  std::optional<int64_t> spell;
+  Limits limits;
+  for (auto& [end_ms, each] : draft.slices) {
+    if (std::exchange(spell, each.last_spell) != each.last_spell) {
+      limits = ReadLimits(db, row, each.last_spell);
+    }
+    each.slice.limits = limits;
+    each.slice.cache_bytes =
+        each.usage.covered_ms > 0 ? each.usage.max - each.slice.memory.max : each.file.max;
+    run.slices.emplace(end_ms, std::move(each.slice));
+  }
+  run.life = run.container.LifeUpTo(window.to_ms);
+  run.life.from_ms = std::max(run.life.from_ms, window.from_ms);
+  if (!run.slices.empty()) {
+    run.life.from_ms = std::max(run.life.from_ms, run.slices.begin()->first - histories.slice_ms);
+    run.life.to_ms = std::min(run.life.to_ms, run.slices.rbegin()->first);
+  }
+  run.life.to_ms = std::max(run.life.to_ms, run.life.from_ms);
+  return run;
+}
+
+// The same run in another file. Of a slice that both have the fuller counts, but no peak is lost.
+void JoinCopyOfRun(SlicedRun& run, SlicedRun copy) {
+  for (auto& [end_ms, theirs] : copy.slices) {
+    Slice& mine = run.slices[end_ms];
+    if (theirs.memory.covered_ms + theirs.cpu.covered_ms >
+        mine.memory.covered_ms + mine.cpu.covered_ms) {
+      std::swap(mine, theirs);
+    }
+    mine.memory.max = std::max(mine.memory.max, theirs.memory.max);
+    mine.kernel_peak_bytes = std::max(mine.kernel_peak_bytes, theirs.kernel_peak_bytes);
+  }
+  for (const auto& [unix_ms, kill] : copy.kills) {
+    if (kill.count > run.kills[unix_ms].count) run.kills[unix_ms] = kill;
+  }
+  // A copy made while it ran does not know of its end.
+  if (!run.container.ended_ms) run.container = std::move(copy.container);
+  const int64_t last_ms = std::max(run.life.to_ms, copy.life.to_ms);
+  run.life = {std::min(run.life.from_ms, copy.life.from_ms),
+              std::min(last_ms, run.container.ended_ms.value_or(last_ms))};
+}
+
+}  // namespace
+
+WorkloadHistories ReadWorkloadHistories(Fleet& fleet, const Window& window,
+                                        const Selection& selection) {
+  const std::vector<Members> selected = SelectWholeWorkloads(fleet, selection);
+  const Tier tier = SliceTier(fleet, window);
+  WorkloadHistories histories{
+      .plan = PlanWindow(fleet, window, {.histograms = true, .coarsest = tier}),
+      .slice_ms = SpanMs(tier)};
+  std::map<std::string, SlicedRun> runs;
+  for (size_t index = 0; index < selected.size(); ++index) {
+    Recording& recording = fleet.recordings[index];
+    RunDrafts drafts;
+    DraftSlices(recording, histories, selected[index], drafts);
+    DraftLoggedKills(recording.db, histories.plan.window, selected[index], drafts);
+    for (auto& [row, draft] : drafts) {
+      SlicedRun run = FinishRun(recording.db, row, std::move(draft), histories);
+      const auto [place, is_new] = runs.try_emplace(run.container.identity.container_id);
+      if (is_new) {
+        place->second = std::move(run);
+      } else {
+        JoinCopyOfRun(place->second, std::move(run));
+      }
+    }
+  }
+  for (auto& [id, run] : runs) {
+    WorkloadHistory& history = histories.by_workload[run.container.identity.workload];
+    history.push_back(std::move(run));
+  }
+  return histories;
+}
+
+}  // namespace headroom
