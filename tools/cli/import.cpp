@@ -1,7 +1,168 @@
-#include "tools/cli/command.h"
+#include "recorder/ingest/import.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <ctime>
+
+#include "recorder/ingest/cell_time.h"
+#include "recorder/os/clock.h"
+#include "recorder/os/log.h"
+#include "schema/db/json_columns.h"
+#include "schema/model/text.h"
+#include "tools/cli/shared_options.h"
 
 namespace headroom {
+namespace {
 
-Command ImportCommand() { return {.name = "import"}; }
+// One line that rewrites itself on a terminal. A log gets a line now and then.
+class ImportProgressLine {
+ public:
+  ImportProgressLine() = default;
+  ImportProgressLine(const ImportProgressLine&) = delete;
+  ImportProgressLine& operator=(const ImportProgressLine&) = delete;
+  ~ImportProgressLine() {
+    if (drawn_) static_cast<void>(std::fputs("\r\x1b[K", stderr));
+  }
+
+  void Show(std::string_view activity, double share) {
+    const int64_t now_us = SystemClock().MonotonicUs();
+    if (now_us - shown_us_ < (on_terminal_ ? 100'000 : 10'000'000)) return;
+    shown_us_ = now_us;
+    const std::string text = fmt::format("{} {:.0f}%", activity, std::min(share, 1.0) * 100);
+    drawn_ = on_terminal_;
+    on_terminal_ ? fmt::print(stderr, "\r{}\x1b[K", text) : Log(text);
+  }
+
+ private:
+  bool on_terminal_ = isatty(STDERR_FILENO) == 1;
+  int64_t shown_us_ = on_terminal_ ? 0 : SystemClock().MonotonicUs();
+  bool drawn_ = false;
+};
+
+std::optional<Zone> ImportZoneOf(const Arguments& arguments) {
+  const std::optional<std::string> text = arguments.Text("zone");
+  if (!text) return std::nullopt;
+  if (ToLower(*text) == "utc") return Zone{};
+  if (const std::optional<int64_t> offset_ms = ParseZoneOffsetMs(*text)) {
+    return Zone{.offset_ms = *offset_ms};
+  }
+  if (*text != "local") {
+    // The C library takes a name that it does not know for UTC.
+    if (!std::filesystem::is_regular_file("/usr/share/zoneinfo/" + *text)) {
+      arguments.Reject("zone", "UTC, local, an offset such as +01:00, or a name in tzdata");
+    }
+    setenv("TZ", text->c_str(), 1);
+  }
+  tzset();
+  return Zone{.local = true};
+}
+
+ImportOptions ImportOptionsOf(const Arguments& arguments) {
+  ImportOptions options{.zone = ImportZoneOf(arguments),
+                        .interval_ms = arguments.DurationMs("interval"),
+                        .name = ValidUtf8(arguments.Text("name").value_or(""))};
+  if (options.interval_ms > kLongestIntervalMs) arguments.Reject("interval", "at most 31d");
+  if (const std::string node = arguments.Text("node-name").value_or(""); !node.empty()) {
+    options.node = ValidUtf8(node);
+  }
+  for (const std::string& text : arguments.All("column")) {
+    options.columns.push_back(ParseColumnMapping(text));
+  }
+  if (arguments.Has("date-order")) {
+    const std::vector<std::string> orders{"dmy", "mdy", "ymd"};  // As in the enum.
+    options.date_order = static_cast<DateOrder>(
+        std::ranges::find(orders, arguments.Choice("date-order", orders)) - orders.begin());
+  }
+  if (arguments.Has("decimal")) {
+    options.decimal_mark = arguments.Choice("decimal", {"point", "comma"}) == "point" ? '.' : ',';
+  }
+  return options;
+}
+
+void RefuseImportFlags(const Arguments& arguments, const std::vector<std::string>& flags,
+                       const std::string& source) {
+  for (const std::string& flag : flags) {
+    if (!arguments.Has(flag)) continue;
+    throw UsageError(fmt::format("--{} does not apply to {}: leave it out", flag, source));
+  }
+}
+
+ImportResult ImportFrom(const std::string& from, const std::string& database,
+                        const Arguments& arguments, const ImportProgress& progress) {
+  const ImportOptions options = ImportOptionsOf(arguments);
+  const std::vector<std::string>& inputs = arguments.operands;
+  RefuseImportFlags(arguments, {"since", "until", "step"}, "files");
+  if (from == "gwa" && options.name.empty() && std::ranges::count(inputs, "-") > 0) {
+    throw UsageError("a GWA machine is named by its file, and standard input is none: give --name");
+  }
+  return ImportTables(database, inputs, from == "gwa" ? TableFormat::kGwa : TableFormat::kNative,
+                      options, progress);
+}
+
+std::string ImportClosingLine(const ImportResult& result) {
+  const auto counted = [](int64_t count, const char* noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  };
+  std::string line = "imported " + counted(result.rows_added, "row");
+  if (result.rollups_added > 0) line += " and " + counted(result.rollups_added, "rollup");
+  if (result.containers > 0) line += " of " + counted(result.containers, "container");
+  if (result.times) {
+    line +=
+        fmt::format(", {} to {}", FormatUtc(result.times->from_ms), FormatUtc(result.times->to_ms));
+  }
+  if (result.rows_held > 0) line += fmt::format("; {} already there", result.rows_held);
+  if (result.rows_repeated > 0) line += fmt::format("; {} repeated", result.rows_repeated);
+  return line;
+}
+
+int RunImport(const Arguments& arguments) {
+  const std::string from = arguments.Choice("from", {"csv", "gwa", "prometheus", "headroom"});
+  const std::string database = arguments.Text("db").value_or("");
+  if (database.empty()) {
+    throw UsageError("import needs --db FILE, since imported data cannot join a recording");
+  }
+  if (arguments.operands.empty())
+    throw UsageError("name a file or folder to import, or - for stdin");
+  ImportResult result;
+  {
+    ImportProgressLine line;
+    result = ImportFrom(from, database, arguments, [&](std::string_view activity, double share) {
+      line.Show(activity, share);
+    });
+  }
+  for (const std::string& note : result.notes) Log(note);
+  Log(ImportClosingLine(result));
+  return 0;
+}
+
+}  // namespace
+
+Command ImportCommand() {
+  return {
+      "import",
+      "FILE...",
+      "Load CSV, GWA traces or Prometheus data, or merge headroom files",
+      {{"db", "FILE", "The database to create or add to (required); not a recording"},
+       {"from", "FORMAT",
+        "csv (default; JSON lines too), gwa, prometheus (saved query_range replies, or a server's "
+        "URL) or headroom. A FILE may be a folder, or - for stdin. Limits: 1Mi a line, 64Gi a "
+        "file"},
+       {"column", "NAME=HEADER[*FACTOR]",
+        "Read one of export's columns, or label.KEY, from the column with this header", true},
+       {"name", "NAME", "The container of rows that name none"},
+       {"node-name", "NAME", "The node of rows that name none (default: imported)"},
+       {"interval", "DURATION",
+        "The time that a row without interval_s covers (default: that since the row before)"},
+       {"date-order", "ORDER", "dmy, mdy or ymd, for dates such as 01/02/2026"},
+       {"decimal", "MARK", "point or comma, for numbers such as 1,234"},
+       {"zone", "ZONE", "Of times without one: UTC (default), local, +01:00 or Europe/Berlin"},
+       {"since", "TIME", "The start of what to fetch from a server (required for one)"},
+       {"until", "TIME", "Its end (default: now)"},
+       {"step", "DURATION", "The time between the rows fetched (default 1m)"}},
+      RunImport};
+}
 
 }  // namespace headroom

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "schema/db/connection.h"
+
+namespace headroom {
+
+// Throws Error unless imported data may go there. It creates nothing, so ask before reading.
+void RequireImportable(const std::filesystem::path& database);
+
+// Where an import into this database keeps its scratch files: on the disk that must hold the data.
+std::filesystem::path ScratchFolderOf(const std::filesystem::path& database);
+
+// Calls `write` within one transaction, under the writer's lock. A new file appears only when
+// whole.
+void WriteImport(const std::filesystem::path& database,
+                 const std::function<void(Connection&)>& write);
+
+// A database under a name of its own, which is cleared of it before and after.
+class ScratchDatabase {
+ public:
+  explicit ScratchDatabase(std::filesystem::path file);
+  ScratchDatabase(const ScratchDatabase&) = delete;
+  ScratchDatabase& operator=(const ScratchDatabase&) = delete;
+  ~ScratchDatabase();
+
+  [[nodiscard]] const std::filesystem::path& file() const { return file_; }
+
+ private:
+  std::filesystem::path file_;
+};
+
+}  // namespace headroom

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+
+#include "recorder/ingest/columns.h"
+#include "recorder/ingest/options.h"
+
+namespace headroom {
+
+// Each of these imports all of its inputs, or throws Error and leaves the database as it was.
+// An input is a file, a folder of them, or `-` for standard input.
+
+ImportResult ImportTables(const std::filesystem::path& database,
+                          std::span<const std::string> inputs, TableFormat format,
+                          const ImportOptions& options, const ImportProgress& progress);
+
+}  // namespace headroom

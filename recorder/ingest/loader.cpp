@@ -1,0 +1,177 @@
+#include "recorder/ingest/loader.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <memory>
+#include <numeric>
+#include <tuple>
+
+#include "recorder/ingest/run_writer.h"
+#include "recorder/ingest/survey.h"
+#include "recorder/store/rollup_writer.h"
+#include "schema/db/sample_row.h"
+#include "schema/db/spells.h"
+
+namespace headroom {
+namespace {
+
+class StagedLoader {
+ public:
+  StagedLoader(Connection& db, Staging& staging, std::vector<SurveyedSeries> surveyed,
+               ImportResult& result)
+      : db_(db),
+        staging_(staging),
+        surveyed_(std::move(surveyed)),
+        result_(result),
+        runs_(surveyed_.size()),
+        rollups_(db) {
+    OpenRuns();
+  }
+
+  void Add(const StagedRow& row) {
+    RunWriter* run = runs_[row.series].get();
+    SurveyedSeries& series = surveyed_[row.series];
+    if (run == nullptr || row.unix_ms <= series.held_to_ms) return;
+    if (row.Has(Slot::kSwitchedOff)) {
+      run->SwitchOff();
+      return;
+    }
+    if (row.unix_ms != unix_ms_) WriteTicks();
+    unix_ms_ = row.unix_ms;
+    Sample sample = SampleOf(row, IntervalMs(row, series));
+    series.held_to_ms = row.unix_ms;
+    const int64_t from_ms = run->Follow(row.unix_ms, sample, LimitsOf(row, staging_));
+    Derive(sample, run->limits().yardstick());
+    waiting_.push_back({run->node(), from_ms, {run->row(), run->spell(), sample}});
+    if (row.Has(Slot::kStored)) return;
+    ++result_.rows_added;
+    result_.times = {result_.times ? result_.times->from_ms : row.unix_ms, row.unix_ms};
+  }
+
+  void Finish() {
+    WriteTicks();
+    WriteBucket();
+    rollups_.Finish();
+    for (const std::unique_ptr<RunWriter>& run : runs_) {
+      if (run) run->Finish();
+    }
+    for (const auto& [node, span] : coverage_) {
+      AddCoverage(db_, node, span);
+      if (!LatestSpell(db_, Subject::kNode, node)) InsertCapacity(db_, node, 0, 0, {});
+      EndAbsentContainers(db_, node);
+    }
+  }
+
+ private:
+  struct Waiting {
+    int64_t node = 0;
+    int64_t from_ms = 0;
+    SampleRow row;
+  };
+
+  // In an order that does not depend on that of the input.
+  void OpenRuns() {
+    std::vector<size_t> order(runs_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](size_t series) {
+      const StagedContainer& container = staging_.containers()[series];
+      return std::tie(container.node, surveyed_[series].first_ms, container.identity.name,
+                      container.identity.container_id);
+    });
+    for (const size_t series : order) {
+      if (!surveyed_[series].first_ms) continue;
+      runs_[series] = std::make_unique<RunWriter>(db_, staging_.containers()[series]);
+      ++result_.containers;
+    }
+  }
+
+  // The time since the row before, unless that is so long that rows are missing.
+  static int64_t IntervalMs(const StagedRow& row, const SurveyedSeries& series) {
+    if (const std::optional<double> given_ms = row.Get(Slot::kIntervalMs)) {
+      return std::llround(*given_ms);
+    }
+    const int64_t step_ms = row.unix_ms - series.held_to_ms;
+    return series.held_to_ms >= 0 && step_ms * 2 <= series.usual_interval_ms * 3
+               ? step_ms
+               : series.usual_interval_ms;
+  }
+
+  void WriteTicks() {
+    if (waiting_.empty()) return;
+    const int64_t bucket = BucketOf(Tier::kFiveMinutes, unix_ms_);
+    if (bucket != delta_.bucket) WriteBucket();
+    delta_.bucket = bucket;
+    in_order_.clear();
+    for (const Waiting& each : waiting_) in_order_.push_back(&each);
+    std::ranges::sort(in_order_, {},
+                      [](const Waiting* each) { return std::pair(each->node, each->row.member); });
+    for (auto first = in_order_.begin(); first != in_order_.end();) {
+      const auto last = std::find_if(first, in_order_.end(), [&](const Waiting* each) {
+        return each->node != (*first)->node;
+      });
+      WriteTick({first, last});
+      first = last;
+    }
+    waiting_.clear();
+  }
+
+  void WriteTick(std::span<const Waiting*> of_one_node) {
+    const int64_t node = of_one_node.front()->node;
+    Window span{unix_ms_, unix_ms_};
+    int64_t interval_ms = 0;
+    for (const Waiting* each : of_one_node) {
+      span.from_ms = std::min(span.from_ms, each->from_ms);
+      interval_ms = std::max(interval_ms, each->row.sample.interval_ms);
+    }
+    db_.Run("INSERT INTO _tick (unix_ms, node, covered_ms, interval_ms) VALUES (?1, ?2, ?3, ?3)",
+            unix_ms_, node, interval_ms);
+    const int64_t tick = db_.last_insert_id();
+    for (const Waiting* each : of_one_node) {
+      const SampleRow& row = each->row;
+      InsertSample(db_, Subject::kContainer, tick, row);
+      auto& [summary, seen] = delta_.members[static_cast<size_t>(Subject::kContainer)][row.member];
+      seen = {summary.samples == 0 ? unix_ms_ : seen.from_ms, unix_ms_};
+      summary.Add(row.sample, row.spell);
+      summary.AddToHistograms(row.sample);
+    }
+    Window& covered = coverage_.try_emplace(node, span).first->second;
+    if (span.from_ms > covered.to_ms) AddCoverage(db_, node, std::exchange(covered, span));
+    covered = {std::min(covered.from_ms, span.from_ms), unix_ms_};
+  }
+
+  void WriteBucket() {
+    if (delta_.rows() > 0) rollups_.Add(delta_);
+    delta_ = {};
+  }
+
+  Connection& db_;
+  Staging& staging_;
+  std::vector<SurveyedSeries> surveyed_;
+  ImportResult& result_;
+  std::vector<std::unique_ptr<RunWriter>> runs_;  // By series; null if it has nothing new.
+  int64_t unix_ms_ = 0;
+  std::vector<Waiting> waiting_;  // The samples of that time.
+  std::vector<const Waiting*> in_order_;
+  BucketDelta delta_;
+  RollupWriter rollups_;
+  std::map<int64_t, Window> coverage_;  // Each node's latest span, which is not written yet.
+};
+
+}  // namespace
+
+ImportResult LoadStaged(Connection& db, Staging& staging, const ImportProgress& progress) {
+  ImportResult result{.notes = staging.notes};
+  StagedLoader loader(db, staging, SurveyStaged(db, staging, progress, result), result);
+  int64_t seen = 0;
+  staging.rows().ForEach([&](const StagedRow& row) {
+    if (++seen % 4096 == 0) {
+      progress("writing", static_cast<double>(seen) / static_cast<double>(staging.rows().size()));
+    }
+    loader.Add(row);
+  });
+  loader.Finish();
+  return result;
+}
+
+}  // namespace headroom

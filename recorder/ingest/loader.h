@@ -1,0 +1,12 @@
+#pragma once
+
+#include "recorder/ingest/options.h"
+#include "recorder/ingest/staging.h"
+#include "schema/db/connection.h"
+
+namespace headroom {
+
+// Writes the staged rows that the file lacks, with their rollups, in the caller's transaction.
+ImportResult LoadStaged(Connection& db, Staging& staging, const ImportProgress& progress);
+
+}  // namespace headroom

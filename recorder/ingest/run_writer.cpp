@@ -1,0 +1,132 @@
+#include "recorder/ingest/run_writer.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "recorder/store/event_log.h"
+#include "recorder/store/node_register.h"
+#include "schema/db/json_columns.h"
+#include "schema/db/spells.h"
+
+namespace headroom {
+namespace {
+
+void EndRun(Connection& db, int64_t node, int64_t container, int64_t ended_ms,
+            const Ending& ending) {
+  db.Run("UPDATE _container SET ended_ms = ?, exit_code = ?, oom_killed = ? WHERE id = ?", ended_ms,
+         ending.exit_code, ending.oom_killed ? 1 : 0, container);
+  db.Run("UPDATE _container_spell SET to_ms = ? WHERE container = ? AND +to_ms IS NULL", ended_ms,
+         container);
+  InsertEvent(db, {0, ended_ms, node}, container, "exit",
+              {{"exit_code", ToScalar(std::optional<double>(ending.exit_code))},
+               {"oom_killed", ending.oom_killed}});
+}
+
+}  // namespace
+
+int64_t EnterNode(Connection& db, const std::string& name) {
+  if (const std::optional<int64_t> row = db.Int("SELECT id FROM _node WHERE name = ?", name)) {
+    return *row;
+  }
+  db.Run("INSERT INTO _node (name) VALUES (?)", name);
+  return db.last_insert_id();
+}
+
+RunWriter::RunWriter(Connection& db, const StagedContainer& container)
+    : db_(db), container_(container) {
+  Cursor known = db.Query(
+      "SELECT c.id, c.node, c.ended_ms IS NOT NULL, t.last_ms FROM _container c"
+      " LEFT JOIN _container_total t ON t.id = c.id WHERE c.container_id = ?",
+      container.identity.container_id);
+  if (known.Next()) {
+    row_ = known.Int(0);
+    node_ = known.Int(1);
+    ended_ = known.Int(2) != 0;
+    last_ms_ = known.Int(3);
+    spell_ = LatestSpell(db, Subject::kContainer, row_).value_or(-1);
+    limits_ = ReadLimits(db, row_, spell_);
+    return;
+  }
+  const Identity& identity = container.identity;
+  const auto text = [](const std::string& value) { return ToScalar(value); };
+  node_ = EnterNode(db, container.node);
+  db.Run(
+      "INSERT INTO _container (container_id, node, parent_id, name, workload, runtime, runtime_id,"
+      " cgroup, image, memory_basis, labels, pid, started_ms)"
+      " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      identity.container_id, node_, text(identity.parent_id), identity.name, identity.workload,
+      text(identity.runtime), text(identity.runtime_id), text(identity.cgroup),
+      text(identity.image), text(identity.memory_basis), LabelsToJson(identity.labels),
+      identity.pid, INT64_MAX);
+  row_ = db.last_insert_id();
+}
+
+void RunWriter::Start(int64_t unix_ms, int64_t from_ms) {
+  const std::optional<int64_t> given_ms = container_.identity.started_ms;
+  db_.Run("UPDATE _container SET started_ms = min(started_ms, ?) WHERE id = ?",
+          std::min(unix_ms, given_ms.value_or(from_ms)), row_);
+  InsertEvent(db_, {0, unix_ms, node_}, row_, "start",
+              {{"already_running", !given_ms || *given_ms < from_ms - kSecondMs}});
+}
+
+// What looked like its end was only the end of an earlier import.
+void RunWriter::Resume() {
+  db_.Run("UPDATE _container SET ended_ms = NULL, exit_code = NULL, oom_killed = 0 WHERE id = ?",
+          row_);
+  db_.Run("UPDATE _container_spell SET to_ms = NULL WHERE container = ? AND spell = ?", row_,
+          spell_);
+  db_.Run(
+      "DELETE FROM _event WHERE id = (SELECT max(id) FROM _event WHERE container = ?"
+      " AND kind = 'exit')",
+      row_);
+  ended_ = false;
+}
+
+int64_t RunWriter::Follow(int64_t unix_ms, const Sample& sample, Limits limits) {
+  int64_t from_ms = unix_ms - sample.interval_ms;
+  // Time stamps jitter, which is no hole.
+  const bool follows_on = spell_ >= 0 && (from_ms - last_ms_) * 4 <= sample.interval_ms;
+  if (follows_on) from_ms = last_ms_;
+  const bool was_away = !follows_on && (switched_off_ || ended_);
+  if (ended_) Resume();
+  if (spell_ < 0) {
+    Start(unix_ms, from_ms);
+    InsertLimits(db_, row_, ++spell_, from_ms, limits);
+    limits_ = std::move(limits);
+  } else if (was_away || limits != limits_) {
+    db_.Run("UPDATE _container_spell SET to_ms = ? WHERE container = ? AND spell = ?",
+            was_away ? last_ms_ : from_ms, row_, spell_);
+    InsertLimits(db_, row_, ++spell_, from_ms, limits);
+    const std::vector<Field> changes = ChangedFields(limits_.Fields(), limits.Fields());
+    if (!changes.empty()) InsertEvent(db_, {0, unix_ms, node_}, row_, "resize", changes);
+    limits_ = std::move(limits);
+  }
+  if (const double kills = sample.amounts.Get(Metric::kOomKills).value_or(0); kills > 0) {
+    InsertEvent(db_, {0, unix_ms, node_}, row_, "oom_kill", {{"kills", kills}});
+  }
+  last_ms_ = unix_ms;
+  switched_off_ = false;
+  return from_ms;
+}
+
+void RunWriter::Finish() {
+  const bool has_end = container_.ended_ms >= last_ms_;
+  if (ended_ || (!has_end && !switched_off_)) return;
+  EndRun(db_, node_, row_, std::max(last_ms_, container_.ended_ms.value_or(0)), container_.ending);
+}
+
+void EndAbsentContainers(Connection& db, int64_t node) {
+  std::vector<std::pair<int64_t, int64_t>> absent;
+  // Containers need not be sampled in step, so one is absent only once its next sample was due.
+  for (Cursor rows = db.Query(
+           "SELECT c.id, t.last_ms FROM _container c CROSS JOIN _container_total t ON t.id = c.id"
+           " WHERE c.ended_ms IS NULL AND c.node = ?1 AND t.last_ms + 0.95 * t.covered_ms /"
+           " t.samples < (SELECT max(to_ms) FROM _node_coverage WHERE node = ?1)",
+           node);
+       rows.Next();) {
+    absent.emplace_back(rows.Int(0), rows.Int(1));
+  }
+  for (const auto& [container, last_ms] : absent) EndRun(db, node, container, last_ms, {});
+}
+
+}  // namespace headroom

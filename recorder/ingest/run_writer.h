@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "recorder/ingest/staging.h"
+#include "schema/db/connection.h"
+
+namespace headroom {
+
+// The row of a node, which is made without a capacity if it is new.
+int64_t EnterNode(Connection& db, const std::string& name);
+
+// Writes one container's own row, its spells and its events, from samples in order of time.
+class RunWriter {
+ public:
+  // Goes on from what the file has of it, if anything.
+  RunWriter(Connection& db, const StagedContainer& container);
+
+  // Returns the start of the time that the sample accounts for.
+  int64_t Follow(int64_t unix_ms, const Sample& sample, Limits limits);
+  // It held nothing after its latest sample.
+  void SwitchOff() { switched_off_ = true; }
+  // Records its end, if the input gave one.
+  void Finish();
+
+  [[nodiscard]] int64_t row() const { return row_; }
+  [[nodiscard]] int64_t node() const { return node_; }
+  [[nodiscard]] int64_t spell() const { return spell_; }
+  [[nodiscard]] const Limits& limits() const { return limits_; }
+
+ private:
+  void Start(int64_t unix_ms, int64_t from_ms);
+  void Resume();
+
+  Connection& db_;
+  const StagedContainer& container_;
+  int64_t row_ = 0;
+  int64_t node_ = 0;
+  int64_t spell_ = -1;
+  Limits limits_;
+  int64_t last_ms_ = 0;
+  bool ended_ = false;
+  bool switched_off_ = false;
+};
+
+// Ends each running container of the node whose samples stop before the node's do.
+void EndAbsentContainers(Connection& db, int64_t node);
+
+}  // namespace headroom

@@ -1,0 +1,274 @@
+#include "recorder/ingest/table_source.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+#include "recorder/ingest/cell_number.h"
+#include "recorder/ingest/cell_text.h"
+#include "recorder/ingest/cell_time.h"
+#include "recorder/ingest/table_reader.h"
+#include "schema/db/json_columns.h"
+#include "schema/model/text.h"
+
+namespace headroom {
+namespace {
+
+constexpr int64_t kGwaIntervalMs = 5 * kMinuteMs;
+constexpr int64_t kRowsPerProgress = 4096;
+// Above cgroup v1's "no limit" nothing is a measurement.
+constexpr double kLargestCellValue = 0x1p62;
+
+bool IsLimitSlot(Slot slot) {
+  using enum Slot;
+  return slot == kMemoryLimit || slot == kCpuLimit || slot == kVmemLimit || slot == kPidsLimit;
+}
+
+class TableSource {
+ public:
+  TableSource(const InputFile& file, TableFormat format, const ImportOptions& options,
+              Staging& staging)
+      : file_(file),
+        format_(format),
+        options_(options),
+        staging_(staging),
+        reader_(file, is_header_),
+        decimal_mark_(options.decimal_mark),
+        date_order_(options.date_order) {}
+
+  void Read(const ImportProgress& progress) {
+    if (!reader_.is_json()) {
+      if (reader_.header().empty()) throw Error(file_.name + " is empty: leave it out");
+      Bind();
+    }
+    for (int64_t rows = 0; reader_.Next(); ++rows) {
+      if (reader_.header_changed()) Bind();
+      if (rows % kRowsPerProgress == 0) progress("reading", reader_.share_read());
+      ReadRow();
+    }
+  }
+
+ private:
+  using Kind = BoundColumn::Kind;
+
+  void Bind() {
+    TableColumns columns = BindColumns(reader_.header(), format_, options_);
+    if (!columns.fault.empty()) reader_.Reject(columns.fault);
+    columns_ = std::move(columns.bound);
+    series_of_.clear();
+    key_.clear();
+    // Whoever maps columns knows that there are others; anyone else may have misspelled one.
+    if (columns.unknown.empty() || format_ == TableFormat::kGwa || !options_.columns.empty())
+      return;
+    const std::string note = fmt::format("ignored the columns {}: --column NAME=HEADER reads one",
+                                         Shorten(Printable(Join(columns.unknown, ", ")), 120));
+    if (staging_.notes.size() < 5 && std::ranges::count(staging_.notes, note) == 0) {
+      staging_.notes.push_back(note);
+    }
+  }
+
+  // What the first cell of this kind that shows anything shows, anywhere in the file.
+  template <typename Show>
+  auto LookThrough(Kind kind, const Show& show) -> decltype(show("")) {
+    TableReader reader(file_, is_header_);
+    while (!reader_.is_json() && reader.Next()) {
+      for (const BoundColumn& column : columns_) {
+        if (column.kind != kind) continue;
+        if (const auto shown = show(reader.cells()[column.index])) return shown;
+      }
+    }
+    return show(cell_);
+  }
+
+  char DecimalMark() {
+    if (!decimal_mark_) decimal_mark_ = LookThrough(Kind::kNumber, DecimalMarkShownBy);
+    // Where a point groups thousands, semicolons separate the cells.
+    if (!decimal_mark_ && reader_.separator() != ';' && cell_.find(',') == std::string::npos) {
+      decimal_mark_ = '.';
+    }
+    if (decimal_mark_) return *decimal_mark_;
+    throw BadCell("may have a decimal mark or a thousands mark: give --decimal point or comma");
+  }
+
+  DateOrder OrderOfDates() {
+    if (!date_order_) date_order_ = LookThrough(Kind::kTime, DateOrderShownBy);
+    if (date_order_) return *date_order_;
+    throw BadCell("may have the day or the month first: give --date-order dmy or mdy");
+  }
+
+  [[nodiscard]] std::string Text() const {
+    return RequireUtf8(reader_.is_json() ? std::string(cell_) : UnguardCell(cell_));
+  }
+
+  // With a unit, as people write quantities.
+  std::optional<double> Quantity(const BoundColumn& column) {
+    if (cell_.ends_with('%') && (format_ == TableFormat::kGwa || column.factor != 1)) {
+      return ParseCellNumber(Trim(cell_.substr(0, cell_.size() - 1)), ask_decimal_mark_);
+    }
+    if (cell_.ends_with('%') && column.unit == Unit::kRatio) {
+      const auto percent =
+          ParseCellNumber(Trim(cell_.substr(0, cell_.size() - 1)), ask_decimal_mark_);
+      return percent ? std::optional(*percent / 100) : std::nullopt;
+    }
+    if (column.factor != 1) return std::nullopt;
+    if (column.unit == Unit::kCores) return ParseCores(cell_);
+    if (column.unit == Unit::kBytes) return std::optional<double>(ParseSizeBytes(cell_));
+    return std::nullopt;
+  }
+
+  void ReadNumber(const BoundColumn& column) {
+    std::optional<double> number = ParseCellNumber(cell_, ask_decimal_mark_);
+    if (!number) number = Quantity(column);
+    if (IsLimitSlot(column.slot) &&
+        (number ? *number == -1 || *number >= kLargestCellValue
+                : ToLower(cell_) == "max" || ToLower(cell_) == "unlimited")) {
+      if (column.slot == Slot::kMemoryLimit || column.slot == Slot::kCpuLimit) {
+        row_.Set(column.slot, 0.0);
+      }
+      return;
+    }
+    if (!number) throw BadCell("is not a number: correct it, or leave it empty if it is unknown");
+    const double value = *number * column.factor;
+    if ((value < 0 && column.slot != Slot::kExitCode) || std::abs(value) >= kLargestCellValue) {
+      throw BadCell("is negative or too large: correct it, or leave it empty if it is unknown");
+    }
+    if (column.slot == Slot::kIntervalMs && (value < 0.5 || value > kLongestIntervalMs)) {
+      throw BadCell("is not between 1ms and 31d: correct it, or leave it empty");
+    }
+    row_.Set(column.slot, value + 0.0);  // No negative zero.
+  }
+
+  void ReadWord(const BoundColumn& column) {
+    const std::string word = ToLower(cell_);
+    if (column.kind == Kind::kState) {
+      if (StateNamed(word) == LimitState::kUnknown) {
+        throw BadCell("is not set, inherited, unlimited or unknown: correct it");
+      }
+      row_.Set(column.slot, static_cast<double>(StateNamed(word)));
+    } else if (word == "true" || word == "yes" || word == "1") {
+      row_.Set(column.slot, 1.0);
+    } else if (word != "false" && word != "no" && word != "0") {
+      throw BadCell("is not true or false: correct it");
+    }
+  }
+
+  void ReadMeasure(const BoundColumn& column) {
+    if (column.kind == Kind::kTime) {
+      row_.unix_ms = ParseCellTimeMs(cell_, options_.zone, ask_date_order_);
+    } else if (column.kind == Kind::kBasis) {
+      if (ToLower(cell_) == "none") row_.Set(column.slot, 1.0);
+    } else if (IsBlankCell(cell_)) {
+      return;
+    } else if (column.kind == Kind::kNumber) {
+      ReadNumber(column);
+    } else if (column.kind == Kind::kInstant) {
+      row_.Set(column.slot,
+               static_cast<double>(ParseCellTimeMs(cell_, options_.zone, ask_date_order_)));
+    } else if (column.kind == Kind::kCgroup) {
+      row_.Set(column.slot, staging_.Intern(Text()));
+    } else {
+      ReadWord(column);
+    }
+  }
+
+  void ReadIdentity(const BoundColumn& column, Identity& identity, std::string& node) {
+    if (cell_.empty()) return;
+    if (column.kind == Kind::kText) {
+      identity.*column.text = Text();
+    } else if (column.kind == Kind::kNode) {
+      node = Text();
+    } else if (column.kind == Kind::kLabel) {
+      identity.labels[column.name] = Text();
+    } else if (IsBlankCell(cell_)) {
+      return;
+    } else if (column.kind == Kind::kLabels) {
+      identity.labels.merge(ParseCellLabels(Text()));
+    } else {
+      const double pid = ParseCellNumber(cell_, ask_decimal_mark_).value_or(-1);
+      if (pid < 0 || pid > INT32_MAX) throw BadCell("is not a process id: correct it");
+      identity.pid = static_cast<int64_t>(pid);
+    }
+  }
+
+  template <typename Visit>
+  void ForEachCell(bool identifying, const Visit& visit) {
+    for (const BoundColumn& column : columns_) {
+      if (column.identifies() != identifying) continue;
+      cell_ = reader_.cells()[column.index];
+      try {
+        visit(column);
+      } catch (const BadCell& fault) {
+        reader_.Reject(fmt::format("{} '{}' {}", reader_.header()[column.index],
+                                   Shorten(Printable(cell_.substr(0, 200)), 60), fault.what()));
+      }
+    }
+  }
+
+  uint32_t SeriesOfRow() {
+    key_.clear();
+    ForEachCell(true, [&](const BoundColumn& /*column*/) { key_.append(cell_).push_back('\0'); });
+    if (const auto known = series_of_.find(key_); known != series_of_.end()) return known->second;
+    Identity identity{.name = options_.name};
+    if (format_ == TableFormat::kGwa && identity.name.empty()) {
+      identity.name = ValidUtf8(std::filesystem::path(file_.name).stem().string());
+    }
+    std::string node = options_.node;
+    ForEachCell(true, [&](const BoundColumn& column) { ReadIdentity(column, identity, node); });
+    if (identity.name.empty()) reader_.Reject("the name is empty: fill it in, or give --name");
+    // It only saves time, so it may forget.
+    if (series_of_.size() >= kMostImportedContainers) series_of_.clear();
+    return series_of_[key_] = staging_.Enter(std::move(identity), node);
+  }
+
+  void FinishGwaRow() {
+    const std::optional<double> cores = row_.Get(Slot::kCpuLimit);
+    const std::optional<double> percent = row_.Get(SlotFor(Metric::kCpu));
+    if (cores == 0 && row_.Get(Slot::kMemoryLimit).value_or(0) == 0) {
+      row_.known = BitOf(Slot::kSwitchedOff);
+      return;
+    }
+    row_.known &= ~BitOf(SlotFor(Metric::kCpu));
+    if (cores && percent) row_.Set(SlotFor(Metric::kCpu), *cores * *percent / 100);
+    if (!row_.Has(Slot::kIntervalMs)) row_.Set(Slot::kIntervalMs, double{kGwaIntervalMs});
+  }
+
+  void ReadRow() {
+    row_.known = 0;
+    if (options_.interval_ms) {
+      row_.Set(Slot::kIntervalMs, static_cast<double>(*options_.interval_ms));
+    }
+    ForEachCell(false, [&](const BoundColumn& column) { ReadMeasure(column); });
+    if (format_ == TableFormat::kGwa) FinishGwaRow();
+    row_.series = SeriesOfRow();
+    staging_.Add(row_);
+  }
+
+  const InputFile& file_;
+  TableFormat format_;
+  const ImportOptions& options_;
+  Staging& staging_;
+  const TableReader::HeaderTest is_header_ = [this](std::span<const std::string> cells) {
+    return cells.size() > 1 && BindColumns(cells, format_, options_).fault.empty();
+  };
+  const std::function<char()> ask_decimal_mark_ = [this] { return DecimalMark(); };
+  const std::function<DateOrder()> ask_date_order_ = [this] { return OrderOfDates(); };
+  TableReader reader_;
+  std::vector<BoundColumn> columns_;
+  std::optional<char> decimal_mark_;
+  std::optional<DateOrder> date_order_;
+  std::unordered_map<std::string, uint32_t> series_of_;  // By the cells that identify it.
+  std::string key_;
+  std::string_view cell_;  // The one being read.
+  StagedRow row_;
+};
+
+}  // namespace
+
+void StageTable(const InputFile& file, TableFormat format, const ImportOptions& options,
+                const ImportProgress& progress, Staging& staging) {
+  TableSource(file, format, options, staging).Read(progress);
+}
+
+}  // namespace headroom
