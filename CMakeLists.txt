@@ -37,6 +37,7 @@ find_package(fmt 8 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(SQLiteCpp 3.1 REQUIRED)
 find_package(Threads REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
 include(GNUInstallDirs)
 
 # One library per folder. tools/dev/check_layers holds the includes to the same dependencies.
@@ -54,11 +55,13 @@ headroom_library(sources recorder/sources os)
 headroom_library(naming recorder/naming os CURL::libcurl)
 headroom_library(collect recorder/collect sources naming)
 headroom_library(store recorder/store db)
+headroom_library(ingest recorder/ingest store os CURL::libcurl ${CSV_LIBRARY})
 headroom_library(service recorder/service collect store)
 headroom_library(queries queries db)
 headroom_library(render tools/render model)
 headroom_library(reports tools/reports queries render)
 headroom_library(cli tools/cli service reports Boost::program_options)
+target_link_libraries(cli PUBLIC ingest)
 target_compile_definitions(cli PRIVATE HEADROOM_VERSION="${PROJECT_VERSION}")
 
 # Defines `function` of `header` in `target`, with the files that match the remaining arguments.
