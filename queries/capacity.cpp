@@ -111,7 +111,8 @@ class CapacityPlanner {
 
   void Advise() {
     const Window& window = report_.plan.window;
-    report_.advice_window = {std::max(window.from_ms, window.to_ms - kReportAdviceMs), window.to_ms};
+    report_.advice_window = {std::max(window.from_ms, window.to_ms - kReportAdviceMs),
+                             window.to_ms};
     for (WorkloadAdvice& advice :
          QueryAdvice(fleet_, report_.advice_window, selection_, report_.request.policy).workloads) {
       const auto workload = workloads_.find(advice.workload);
@@ -126,9 +127,11 @@ class CapacityPlanner {
     }
     const Window& window = report_.plan.window;
     for (const auto& [name, track] : nodes_) {
-      CapacityNode& node = report_.nodes.emplace_back(name);
+      CapacityNode& node = report_.nodes.emplace_back();
+      node.node = name;
       node.coverage = static_cast<double>(OverlapMs(track.sampled, window)) /
                       static_cast<double>(std::max<int64_t>(1, window.length_ms()));
+      report_.coverage += node.coverage / static_cast<double>(nodes_.size());
       for (const Resource resource : kResources) {
         const NodeTrack::Side& side = track.sides[resource];
         Commitment& commitment = node.commitment[resource];
@@ -148,7 +151,8 @@ class CapacityPlanner {
     const Grid& grid = report_.grid;
     Outlook& outlook = report_.outlook[resource];
     SummedCurves& containers = outlook.containers;
-    if (containers.used.empty()) containers = {Curve(grid.steps), Curve(grid.steps), Curve(grid.steps)};
+    if (containers.used.empty())
+      containers = {Curve(grid.steps), Curve(grid.steps), Curve(grid.steps)};
     outlook.capacity = outlook.machines = Curve(grid.steps);
     std::vector<int64_t> machines(grid.steps);
     std::optional<double> size;
@@ -196,7 +200,8 @@ class CapacityPlanner {
         const std::optional<double> held = AllocationOf(run.limits)[resource];
         today[resource] = held.value_or(run.sides[resource].max.value_or(0));
         wanted[resource] = requests[resource].value_or(today[resource]);
-        if (held && requests[resource]) AddIfKnown(report_.freed[resource], *held - wanted[resource]);
+        if (held && requests[resource])
+          AddIfKnown(report_.freed[resource], *held - wanted[resource]);
       }
       needed.unadvised += requests.memory && requests.cpu ? 0 : 1;
     }
@@ -234,7 +239,8 @@ class CapacityPlanner {
       group.line.key = key;
       PriceLine(group.line, prices);
       for (const Resource resource : kResources) {
-        group.line.peak[resource] = PeakOf(group.curves[resource], resource, by() == "node" ? key : "");
+        group.line.peak[resource] =
+            PeakOf(group.curves[resource], resource, by() == "node" ? key : "");
       }
       if (group.line.runs > 0) report_.groups.push_back(std::move(group.line));
     }

@@ -79,7 +79,8 @@ struct CapacityReport {
   Grid grid;
   Grid plot_grid;
   Window advice_window;
-  Spans sampled;  // When any node was.
+  Spans sampled;        // When any node was.
+  double coverage = 0;  // The share of the window that was sampled, as a mean over the nodes.
   PerResource<Outlook> outlook;
   CapacityLine total;
   std::vector<CapacityWorkload> workloads;  // Most waste first, like the groups.

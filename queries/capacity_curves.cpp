@@ -27,14 +27,16 @@ void WorkloadPlot::Add(const Grid& plot_grid, int64_t unix_ms, const RunStep& st
     const RunStep::Side& side = step.sides[resource];
     points[resource].resize(plot_grid.steps);
     Point& point = points[resource][plot_grid.StepOf(unix_ms)];
-    if (side.limit) point.limit = std::max(point.limit.value_or(0), static_cast<float>(*side.limit));
+    if (side.limit)
+      point.limit = std::max(point.limit.value_or(0), static_cast<float>(*side.limit));
     if (side.has_allocation) {
       point.allocated = std::max(point.allocated.value_or(0),
                                  static_cast<float>(side.allocated_ms / step.covered_ms));
     }
     if (side.known_ms == 0) continue;
     const double known_ms = point.known_ms + side.known_ms;
-    point.mean = static_cast<float>((double{point.mean} * point.known_ms + side.used_ms) / known_ms);
+    point.mean =
+        static_cast<float>((double{point.mean} * point.known_ms + side.used_ms) / known_ms);
     point.max = std::max(point.max, static_cast<float>(side.max));
     point.known_ms = static_cast<float>(known_ms);
   }

@@ -52,10 +52,10 @@ class NodeMeter {
       RaiseExactPeak(side.containers_peak,
                      summary.Max(is_memory ? Metric::kContainersMemory : Metric::kContainersCpu),
                      span);
-      RaiseIfKnown(side.peak_allocated,
-                   is_memory ? summary.Max(Metric::kAllocatedMemory)
-                             : RatioIfKnown(summary.Max(Metric::kAllocatedVcores),
-                                            1 / capacity_.cores_per_vcore()));
+      RaiseIfKnown(side.peak_allocated, is_memory
+                                            ? summary.Max(Metric::kAllocatedMemory)
+                                            : RatioIfKnown(summary.Max(Metric::kAllocatedVcores),
+                                                           1 / capacity_.cores_per_vcore()));
       if (const std::optional<double> mean = summary.Mean(metric)) {
         const double weight_ms = share * static_cast<double>(summary.part(metric).covered_ms);
         double& known_ms = known_ms_[resource][step];

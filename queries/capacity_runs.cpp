@@ -97,8 +97,9 @@ class RunMeter {
       for (size_t index = 0; index < kGrowthSpansMs.size(); ++index) {
         if (to_ms_ - at_ms >= kGrowthSpansMs[index]) break;
         auto& [line, span] = run_.growth[index];
-        span = line.count() == 0 ? Window{at_ms, at_ms}
-                                 : Window{std::min(span.from_ms, at_ms), std::max(span.to_ms, at_ms)};
+        span = line.count() == 0
+                   ? Window{at_ms, at_ms}
+                   : Window{std::min(span.from_ms, at_ms), std::max(span.to_ms, at_ms)};
         line.Add(static_cast<double>(at_ms - to_ms_), memory.used_ms / memory.known_ms);
       }
     }
@@ -122,7 +123,8 @@ class RunMeter {
     double whole_ms = 0;
     for (size_t index = last + 1; index-- > 0;) {
       const Grant& grant = grants_[index];
-      const auto weight_ms = static_cast<double>(std::max<int64_t>(1, OverlapMs(grant.valid, span)));
+      const auto weight_ms =
+          static_cast<double>(std::max<int64_t>(1, OverlapMs(grant.valid, span)));
       whole_ms += weight_ms;
       if (const std::optional<double> amount = grant.allocated[resource]) {
         sum = {sum.amount + *amount * weight_ms, sum.share + weight_ms};

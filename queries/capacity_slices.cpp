@@ -51,9 +51,9 @@ std::string SliceSql(Tier tier) {
 
 void SliceBuckets(Connection& db, const Piece& piece, const SliceVisitor& visit) {
   const int64_t span_ms = SpanMs(piece.tier);
-  for (Cursor row = db.Query(SliceSql(piece.tier),
-                             RowId(BucketOf(piece.tier, piece.window.from_ms) + 1, 0),
-                             RowId(BucketOf(piece.tier, piece.window.to_ms), kLastMember));
+  for (Cursor row =
+           db.Query(SliceSql(piece.tier), RowId(BucketOf(piece.tier, piece.window.from_ms) + 1, 0),
+                    RowId(BucketOf(piece.tier, piece.window.to_ms), kLastMember));
        row.Next();) {
     const int64_t id = row.Int(0);
     const int64_t end_ms = SlotOf(id) * span_ms;

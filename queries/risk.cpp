@@ -97,8 +97,8 @@ std::vector<Risk> FindRisks(std::span<const RunTrack> runs, const Window& window
   }
   std::vector<Risk> risks;
   for (auto& [key, group] : namesakes) {
-    std::ranges::stable_sort(group, {},
-                             [](const RunTrack* run) { return run->container.identity.started_ms; });
+    std::ranges::stable_sort(
+        group, {}, [](const RunTrack* run) { return run->container.identity.started_ms; });
     Risk risk = RiskOf(group, window);
     if (Gravity(risk) != Gravity({})) risks.push_back(std::move(risk));
   }

@@ -19,7 +19,7 @@ inline constexpr int64_t kFewestRestarts = 3;
 struct Risk {
   struct Growth {
     double bytes_per_day = 0;
-    int64_t duration_ms = 0;                   // For which it has grown.
+    int64_t duration_ms = 0;                  // For which it has grown.
     std::optional<int64_t> reaches_limit_ms;  // Absent with no limit, or beyond the horizon.
   };
 

@@ -97,8 +97,7 @@ Forecast ForecastRunOut(const Grid& grid, const Curve& curve, std::optional<doub
   };
   forecast.runs_out_ms = reaches(*ceiling, slope);
   // A busy day gets there before the line does.
-  forecast.earliest_ms =
-      reaches(*ceiling - 2 * scatter.deviation, slope + scatter.slope_margin);
+  forecast.earliest_ms = reaches(*ceiling - 2 * scatter.deviation, slope + scatter.slope_margin);
   forecast.latest_ms = reaches(*ceiling, slope - scatter.slope_margin);
   return forecast;
 }

@@ -1,7 +1,113 @@
-#include "tools/cli/command.h"
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "recorder/os/log.h"
+#include "schema/model/quantity.h"
+#include "schema/model/text.h"
+#include "tools/cli/shared_options.h"
+#include "tools/reports/capacity.h"
 
 namespace headroom {
+namespace {
 
-Command ReportCommand() { return {.name = "report"}; }
+std::string ReportFormatOf(const Arguments& arguments) {
+  if (arguments.Has("format")) {
+    return arguments.Choice("format", {"table", "markdown", "json", "csv", "html"});
+  }
+  static const std::map<std::string, std::string> by_ending{
+      {".html", "html"},         {".htm", "html"},  {".md", "markdown"},
+      {".markdown", "markdown"}, {".json", "json"}, {".csv", "csv"}};
+  const std::filesystem::path file = arguments.Text("output").value_or("");
+  const auto format = by_ending.find(ToLower(file.extension().string()));
+  return format == by_ending.end() ? "table" : format->second;
+}
+
+AdvicePolicy ReportPolicyOf(const Arguments& arguments) {
+  std::vector<std::string> names;
+  names.reserve(kAdvicePolicies.size());
+  for (const AdvicePolicy policy : kAdvicePolicies) names.emplace_back(PolicyName(policy));
+  return *std::ranges::find(kAdvicePolicies, arguments.Choice("policy", names), PolicyName);
+}
+
+// Its journals count as a part of a database, and are not there at all times.
+bool IsPartOfDatabase(const std::filesystem::path& path) {
+  std::error_code ignored;
+  std::string file = std::filesystem::weakly_canonical(path, ignored);
+  for (const std::string_view ending : {"-wal", "-shm", "-journal", ".lock"}) {
+    if (file.ends_with(ending)) file.resize(file.size() - ending.size());
+  }
+  // Reading a pipe or a terminal would block.
+  if (!std::filesystem::is_regular_file(file, ignored)) return false;
+  constexpr std::string_view kMagic = "SQLite format 3";
+  std::string start(kMagic.size(), '\0');
+  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == kMagic;
+}
+
+void SaveReport(const std::string& file, const std::string& text) {
+  std::ofstream out(file, std::ios::binary);
+  out << text;
+  out.close();
+  if (!out) throw Error(fmt::format("cannot write {}: {}", file, LastSystemError()));
+  Log(fmt::format("wrote {} ({})", file, FormatBytes(static_cast<double>(text.size()))));
+}
+
+std::string RenderReportAs(const CapacityReport& report, const std::string& format,
+                           const Style& style) {
+  if (format == "json") return RenderCapacityData(report, Format::kJson);
+  if (format == "csv") return RenderCapacityData(report, Format::kCsv);
+  const Document document = CapacityDocument(report);
+  if (format == "html") return RenderHtml(document);
+  return format == "markdown" ? RenderMarkdown(document) : RenderForTerminal(document, style);
+}
+
+int RunReport(const Arguments& arguments) {
+  const std::string format = ReportFormatOf(arguments);
+  const std::string file = arguments.Text("output").value_or("-");
+  if (file.empty()) arguments.Reject("output", "a file's name");
+  if (file != "-" && IsPartOfDatabase(file)) {
+    throw Error(
+        fmt::format("{} belongs to a database: give -o another name, such as report.html", file));
+  }
+  const CapacityRequest request{
+      .by = arguments.Text("by").value_or(""),
+      .policy = ReportPolicyOf(arguments),
+      .node_size = {arguments.SizeBytes("node-memory"), arguments.Cores("node-vcores")},
+      .prices = {arguments.Number("price-gib-hour"), arguments.Number("price-core-hour")},
+      .plots = format == "html"};
+  const Selection selection = SelectionOf(arguments);
+  CapacityReport report;
+  WithFleet(arguments, 30 * kDayMs, [&](Fleet& fleet, const Window& window) {
+    report = QueryCapacity(fleet, window, selection, request);
+  });
+  if (file == "-") {
+    // With no --format to check, the default output carries the terminal's style.
+    Print(RenderReportAs(report, format, OutputOf({}).style));
+  } else {
+    SaveReport(file, RenderReportAs(report, format, {}));
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command ReportCommand() {
+  return {
+      "report", "", "The capacity report: waste, risk, peaks, and when the machines run out",
+      Concatenate(
+          {QueryOptions("30d"),
+           {{"by", "KEY", "Also group by node, partition, runtime or a label such as namespace"},
+            {"price-core-hour", "PRICE", "What a core costs an hour, in any currency"},
+            {"price-gib-hour", "PRICE", "What a GiB of memory costs an hour"},
+            {"node-memory", "SIZE", "Pack into nodes with this much (default: the largest's)"},
+            {"node-vcores", "CPUS", "Pack into nodes with this many (default: the largest's)"},
+            {"policy", "POLICY", "For the advice: headroom (default), krr or vpa"},
+            FormatOption(", markdown, html"),
+            {"output", "FILE", "Write it here; .html, .md, .json or .csv sets the format", false,
+             'o'}}}),
+      RunReport};
+}
 
 }  // namespace headroom

@@ -15,9 +15,9 @@ namespace headroom {
 namespace {
 
 std::string_view Asset(std::string_view name) {
-  return std::ranges::find_if(EmbeddedAssets(), [&](const AssetFile& file) {
-           return file.path.ends_with(name);
-         })->text;
+  return std::ranges::find_if(EmbeddedAssets(),
+                              [&](const AssetFile& file) { return file.path.ends_with(name); })
+      ->text;
 }
 
 std::string HtmlText(std::string_view any_text) {
@@ -50,8 +50,8 @@ std::string ClassAttribute(std::string_view first, std::string_view second = "")
 // Four digits are finer than a pixel. Bytes go as MiB, which is shorter still.
 void AppendValues(std::string& json, const ChartLine& line, Unit unit) {
   const double scale = unit == Unit::kBytes ? 1.0 / (1 << 20) : 1;
-  const bool constant = std::ranges::adjacent_find(line.values, std::ranges::not_equal_to()) ==
-                        line.values.end();
+  const bool constant =
+      std::ranges::adjacent_find(line.values, std::ranges::not_equal_to()) == line.values.end();
   for (const std::optional<double>& value : line.values) {
     if (json.back() != '[') json += ',';
     if (!value) {
@@ -70,10 +70,10 @@ std::string ChartsJson(const std::vector<Chart>& charts) {
   constexpr std::array kRoles{"use", "peak", "allocation", "ceiling", "machine", "advice"};
   std::string json = "[";
   for (const Chart& chart : charts) {
-    json += fmt::format(R"({}{{"title":{},"unit":"{}","from_ms":{},"step_ms":{},"steps":{},"lines":[)",
-                        json.size() > 1 ? "," : "", ScriptString(chart.title),
-                        chart.unit == Unit::kBytes ? "mib" : "cores", chart.from_ms, chart.step_ms,
-                        chart.steps);
+    json += fmt::format(
+        R"({}{{"title":{},"unit":"{}","from_ms":{},"step_ms":{},"steps":{},"lines":[)",
+        json.size() > 1 ? "," : "", ScriptString(chart.title),
+        chart.unit == Unit::kBytes ? "mib" : "cores", chart.from_ms, chart.step_ms, chart.steps);
     for (const ChartLine& line : chart.lines) {
       json += fmt::format(R"({}{{"label":{},"role":"{}","values":[)", json.back() == '[' ? "" : ",",
                           ScriptString(line.label), kRoles[static_cast<size_t>(line.role)]);
@@ -100,13 +100,13 @@ std::string DetailsJson(const std::vector<RowDetail>& details) {
 
 std::string HtmlListing(const Listing& listing) {
   const auto kind_of = [&](size_t column) {
-    return std::array{"number", "text", "name", ""}[static_cast<size_t>(
-        listing.columns[column].kind)];
+    return std::array{"number", "text", "name",
+                      ""}[static_cast<size_t>(listing.columns[column].kind)];
   };
-  std::string html =
-      fmt::format("<div class=\"listing\"><div class=\"scroll\"><table><caption>{}</caption>\n"
-                  "<thead><tr>",
-                  HtmlText(listing.caption));
+  std::string html = fmt::format(
+      "<div class=\"listing\"><div class=\"scroll\"><table><caption>{}</caption>\n"
+      "<thead><tr>",
+      HtmlText(listing.caption));
   for (size_t column = 0; column < listing.columns.size(); ++column) {
     html += fmt::format("<th scope=\"col\"{}>{}</th>", ClassAttribute(kind_of(column)),
                         HtmlText(listing.columns[column].heading));

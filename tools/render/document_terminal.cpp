@@ -62,8 +62,9 @@ std::string TerminalListing(const Listing& listing, const Style& style) {
   std::string text = "\n" + Paragraph({listing.caption, Tone::kQuiet}, false, style);
   text += RenderTable(table, style);
   if (const size_t rest = listing.rows.size() - table.rows.size(); rest > 0) {
-    text += Paragraph({fmt::format("and {} more, which the other formats list", rest), Tone::kQuiet},
-                      false, style);
+    text +=
+        Paragraph({fmt::format("and {} more, which the other formats list", rest), Tone::kQuiet},
+                  false, style);
   }
   return text;
 }
