@@ -6,7 +6,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "queries/capacity_slices.h"
+#include "queries/capacity_rows.h"
 #include "queries/risk.h"
 #include "schema/db/spells.h"
 #include "schema/model/quantity.h"
@@ -25,13 +25,13 @@ struct Grant {
   MaybeAmounts limit;
 };
 
-// The allocation during a slice, as a mean over all of it.
+// The allocation during a row, as a mean over all of it.
 struct MeanAllocation {
   double amount = 0;
-  double share = 0;  // Of the slice in which there was one.
+  double share = 0;  // Of the row in which there was one.
 };
 
-// Adds one run's slices from each file in turn.
+// Adds one run's rows from each file in turn.
 class RunMeter {
  public:
   using Visit = std::function<void(size_t, const RunStep&)>;
@@ -61,31 +61,31 @@ class RunMeter {
     claim_.Open(node_sampled);
   }
 
-  void Add(const Slice& slice) {
-    const double share = claim_.ShareOf(slice.span);
+  void Add(const UseRow& use_row) {
+    const double share = claim_.ShareOf(use_row.span);
     if (share == 0) return;
-    const size_t step = grid_.StepOf(slice.span.to_ms);
+    const size_t step = grid_.StepOf(use_row.span.to_ms);
     if (step != step_.step) Flush();
     step_.step = step;
-    step_.covered_ms += share * slice.covered_ms;
-    last_ms_ = std::max(last_ms_, slice.span.to_ms);
-    run_.periods += share * slice.periods;
-    run_.throttled_periods += share * slice.throttled_periods;
-    run_.oom_kills += share * slice.oom_kills;
-    const auto found = std::ranges::lower_bound(grants_, slice.spell, {}, &Grant::spell);
+    step_.covered_ms += share * use_row.covered_ms;
+    last_ms_ = std::max(last_ms_, use_row.span.to_ms);
+    run_.periods += share * use_row.periods;
+    run_.throttled_periods += share * use_row.throttled_periods;
+    run_.oom_kills += share * use_row.oom_kills;
+    const auto found = std::ranges::lower_bound(grants_, use_row.spell, {}, &Grant::spell);
     const size_t grant = found - grants_.begin();
     const MaybeAmounts limit = found == grants_.end() ? MaybeAmounts{} : found->limit;
     for (const Resource resource : kResources) {
       step_.sides[resource].limit = limit[resource];
-      AddUse(resource, slice, share, AllocationDuring(slice.span, grant, resource));
+      AddUse(resource, use_row, share, AllocationDuring(use_row.span, grant, resource));
     }
-    if (slice.use.memory.known_ms > 0) {
+    if (use_row.use.memory.known_ms > 0) {
       RaiseIfKnown(run_.highest_memory_ratio,
-                   slice.mixed_memory_ratio ? slice.mixed_memory_ratio
-                                            : RatioIfKnown(slice.use.memory.max, limit.memory));
+                   use_row.mixed_memory_ratio ? use_row.mixed_memory_ratio
+                                              : RatioIfKnown(use_row.use.memory.max, limit.memory));
     }
-    if (RatioIfKnown(slice.use.cpu.mean, limit.cpu) >= kNearLimitRatio) {
-      run_.cpu_pinned_ms += share * slice.use.cpu.known_ms;
+    if (RatioIfKnown(use_row.use.cpu.mean, limit.cpu) >= kNearLimitRatio) {
+      run_.cpu_pinned_ms += share * use_row.use.cpu.known_ms;
     }
   }
 
@@ -134,12 +134,12 @@ class RunMeter {
     return {sum.amount / whole_ms, sum.share / whole_ms};
   }
 
-  void AddUse(Resource resource, const Slice& slice, double share,
+  void AddUse(Resource resource, const UseRow& use_row, double share,
               const MeanAllocation& allocation) {
     RunStep::Side& in_step = step_.sides[resource];
     in_step.has_allocation = in_step.has_allocation || allocation.share > 0;
-    in_step.allocated_ms += allocation.amount * share * slice.covered_ms;
-    const Slice::Use& use = slice.use[resource];
+    in_step.allocated_ms += allocation.amount * share * use_row.covered_ms;
+    const UseRow::Use& use = use_row.use[resource];
     if (use.known_ms == 0) return;
     const double known_ms = share * use.known_ms;
     in_step.known_ms += known_ms;
@@ -234,9 +234,9 @@ void MeasureRuns(Fleet& fleet, const Plan& plan, const Grid& grid, std::vector<R
       meter->second.Open(db, rows.Int(0), window, DuringLife(node->second, lives[meter->first]));
       by_row[rows.Int(0)] = &meter->second;
     }
-    ScanSlices(recording, plan, [&](const Slice& slice) {
-      if (const auto meter = by_row.find(slice.member); meter != by_row.end()) {
-        meter->second->Add(slice);
+    ScanUseRows(recording, plan, [&](const UseRow& use_row) {
+      if (const auto meter = by_row.find(use_row.member); meter != by_row.end()) {
+        meter->second->Add(use_row);
       }
     });
     const int64_t interval_ms =

@@ -10,16 +10,16 @@ namespace {
 // A line that moves less than this over the whole curve is rounding, however straight it is.
 constexpr double kLeastTrendShare = 0.01;
 
-struct DailyPeak {
+struct TrendPoint {
   double day = 0;  // Its middle, in days from the grid's end; so it is negative.
   double amount = 0;
 };
 
 // Days count back from the end, so that the newest is whole. One that is less than half sampled
 // has probably missed its peak.
-std::vector<DailyPeak> DailyPeaks(const Grid& grid, const Curve& curve) {
+std::vector<TrendPoint> PeakOfEachDay(const Grid& grid, const Curve& curve) {
   const auto steps_per_day = static_cast<size_t>(std::max<int64_t>(1, kDayMs / grid.step_ms));
-  std::vector<DailyPeak> peaks;
+  std::vector<TrendPoint> peaks;
   double day = -0.5;
   for (size_t end = curve.size(); end > 0; day -= 1) {
     const size_t begin = end - std::min(end, steps_per_day);
@@ -43,11 +43,11 @@ struct Scatter {
 };
 
 // A busy day tends to follow a busy day, so n days hold less evidence than n independent points.
-Scatter ScatterAbout(const LineFit& line, const std::vector<DailyPeak>& peaks) {
+Scatter ScatterAbout(const LineFit& line, const std::vector<TrendPoint>& peaks) {
   double squares = 0;
   double neighbours = 0;
   double previous = 0;
-  for (const DailyPeak& peak : peaks) {
+  for (const TrendPoint& peak : peaks) {
     const double residual = peak.amount - line.At(peak.day);
     squares += residual * residual;
     neighbours += residual * previous;
@@ -73,11 +73,11 @@ void LineFit::Add(double x, double y) {
 }
 
 Forecast ForecastRunOut(const Grid& grid, const Curve& curve, std::optional<double> ceiling) {
-  const std::vector<DailyPeak> peaks = DailyPeaks(grid, curve);
+  const std::vector<TrendPoint> peaks = PeakOfEachDay(grid, curve);
   Forecast forecast{.days = std::ssize(peaks), .ceiling = ceiling};
   if (forecast.days < kFewestTrendDays) return forecast;
   LineFit line;
-  for (const DailyPeak& peak : peaks) line.Add(peak.day, peak.amount);
+  for (const TrendPoint& peak : peaks) line.Add(peak.day, peak.amount);
   const Scatter scatter = ScatterAbout(line, peaks);
   const double slope = line.Slope();
   if (std::abs(slope) <= scatter.slope_margin ||

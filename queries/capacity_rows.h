@@ -11,7 +11,7 @@ namespace headroom {
 
 // A container's sample or rollup row, cut down to what a capacity report needs. A month has a row
 // for every hour, and decoding all sixty columns of each would take most of the report's time.
-struct Slice {
+struct UseRow {
   struct Use {
     double known_ms = 0;  // 0 if it is unknown.
     double mean = 0;
@@ -29,7 +29,8 @@ struct Slice {
   double oom_kills = 0;
 };
 
-// Visits each sample of the plan exactly once, as Scan does. The visitor may change the slice.
-void ScanSlices(Recording& recording, const Plan& plan, const std::function<void(Slice&)>& visit);
+// Visits each sample of the plan exactly once, as Scan does.
+void ScanUseRows(Recording& recording, const Plan& plan,
+                 const std::function<void(const UseRow&)>& visit);
 
 }  // namespace headroom

@@ -1,0 +1,214 @@
+#include "queries/capacity.h"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <random>
+
+#include "queries/ledger.h"
+#include "schema/model/quantity.h"
+#include "tests/support/history_builder.h"
+#include "tests/support/query_helpers.h"
+#include "tests/support/temp_dir.h"
+
+namespace headroom {
+namespace {
+
+class Planning : public testing::Test {
+ protected:
+  // Over the last 30 days of all files in the folder.
+  [[nodiscard]] CapacityReport Report(const CapacityRequest& request = {},
+                                      const Selection& selection = {}) const {
+    Fleet fleet = FleetOf({folder.path()});
+    const int64_t to_ms = builder.clock.now.unix_ms;
+    return QueryCapacity(fleet, {to_ms - 30 * kDayMs, to_ms}, selection, request);
+  }
+
+  HistoryBuilder::Run& StartSized(const std::string& name, double limit_gib, double used_gib,
+                                  const Labels& labels = {}) {
+    HistoryBuilder::Run& run = builder.Start(name, labels);
+    run.limits.memory_bytes = Limit::Own(limit_gib * kGiB);
+    run.values[Metric::kMemory] = used_gib * kGiB;
+    return run;
+  }
+
+  void PassHours(int64_t hours) { builder.TickFor(hours * kHourMs, 10 * kMinuteMs); }
+
+  TempDir folder;
+  HistoryBuilder builder{folder / "a.db"};
+};
+
+double WastedGibHours(const CapacityLine& line) {
+  return line.spend.memory.wasted_hours.value_or(NAN);
+}
+
+TEST_F(Planning, WasteIsAllocatedLessUsedAndAgreesWithTheLedger) {
+  StartSized("web", 4, 1, {{"team", "a"}}).limits.requests.cpu_cores = 2;
+  builder.Start("unlimited", {{"team", "b"}});
+  builder.TickFor(30 * kHourMs + 30 * kMinuteMs, 30 * kMinuteMs);
+  builder["web"].limits.memory_bytes = Limit::Own(2 * kGiB);
+  builder.TickFor(29 * kHourMs + 30 * kMinuteMs, 30 * kMinuteMs);
+  const CapacityReport report = Report({.by = "team", .prices = {0.01, 0.1}});
+  Fleet fleet = FleetOf({folder.path()});
+  const Charge charge = QueryLedger(fleet, report.plan.window, {}, "").total.charge;
+
+  EXPECT_EQ(report.grid.step_ms, kHourMs);
+  EXPECT_NEAR(WastedGibHours(report.total), 3 * 30.5 + 29.5, 1e-6);
+  EXPECT_NEAR(report.total.spend.memory.allocated_hours.value_or(0), charge.allocated_gib_hours,
+              1e-6);
+  EXPECT_NEAR(report.total.spend.cpu.used_hours.value_or(0), charge.used_core_hours.value_or(-1),
+              1e-6);
+  EXPECT_NEAR(report.total.wasted_cost.value_or(0), 1.21 + 1.5 * 60 * 0.1, 1e-6);
+  ASSERT_EQ(report.groups.size(), 2);
+  EXPECT_EQ(report.groups[1].key, "b");
+  EXPECT_EQ(report.groups[1].spend.memory.wasted_hours, std::nullopt);
+  EXPECT_NEAR(report.coverage, 60.0 / 720, 1e-9);
+}
+
+TEST_F(Planning, TimeWithUnknownUseIsNotWaste) {
+  StartSized("web", 4, 1);
+  PassHours(2);
+  builder["web"].values.erase(Metric::kMemory);
+  PassHours(2);
+  EXPECT_NEAR(WastedGibHours(Report().total), 6, 1e-6);
+}
+
+TEST_F(Planning, NestedTreesAndCopiedFilesCountOnce) {
+  HistoryBuilder copy(folder / "a copy.db");
+  const std::string parent_id = StartSized("pod", 4, 1).identity.container_id;
+  StartSized("tree", 2, 1).identity.parent_id = parent_id;
+  copy.Start("pod") = builder["pod"];
+  copy.TickFor(90 * kMinuteMs, 10 * kMinuteMs);
+  PassHours(3);
+  const CapacityReport report = Report();
+  EXPECT_NEAR(WastedGibHours(report.total), 9, 1e-6);
+  EXPECT_EQ(report.total.running, 1);
+  EXPECT_EQ(report.outlook.memory.commitment.allocated, 4 * kGiB);
+  EXPECT_EQ(std::ranges::max(report.outlook.memory.containers.used), kGiB);
+  EXPECT_NEAR(WastedGibHours(Report({}, {.filters = {{"name", "tree"}}}).total), 3, 1e-6);
+}
+
+TEST_F(Planning, ANodesPeakIsExactAndAGroupsIsBounded) {
+  StartSized("a", 8, 1, {{"team", "x"}});
+  StartSized("b", 8, 1, {{"team", "x"}});
+  builder.TickFor(50 * kHourMs, kHourMs);
+  for (const char* name : {"a", "b"}) {
+    builder[name].values[Metric::kMemory] = 5 * kGiB;
+    builder.Tick(15 * kMinuteMs);
+    builder[name].values[Metric::kMemory] = kGiB;
+    builder.Tick(15 * kMinuteMs);
+  }
+  builder.Tick(kHourMs);
+  const CapacityReport report = Report({.by = "team"});
+  EXPECT_TRUE(report.total.peak.memory.exact);
+  EXPECT_EQ(report.total.peak.memory.amount, 6 * kGiB);
+  const Peak& team = report.groups.at(0).peak.memory;
+  EXPECT_FALSE(team.exact);
+  EXPECT_EQ(team.amount, 4 * kGiB);
+  EXPECT_EQ(team.upper_bound, 10 * kGiB);
+  EXPECT_FALSE(Report({}, {.filters = {{"name", "a"}}}).total.peak.memory.exact);
+}
+
+TEST_F(Planning, ASharedLimitCountsOnceInOvercommit) {
+  for (const char* name : {"a", "b"}) {
+    builder.Start(name).limits.memory_bytes = {LimitState::kInherited, 10 * kGiB, {}, "/pod"};
+  }
+  StartSized("c", 2, 1).identity.cgroup = "/pod/c";
+  StartSized("d", 40, 1);
+  builder.Start("e");
+  builder.TickFor(kMinuteMs);
+  const Commitment memory = Report().outlook.memory.commitment;
+  EXPECT_EQ(memory.limits, 50 * kGiB);
+  EXPECT_EQ(memory.allocated, 42 * kGiB);
+  EXPECT_EQ(memory.capacity, 32 * kGiB);
+  EXPECT_EQ(memory.unlimited, 1);
+}
+
+TEST_F(Planning, EachKindOfRiskIsFoundAndHealthyContainersAreNot) {
+  StartSized("healthy", 4, 1);
+  StartSized("tight", 1, 0.95);
+  StartSized("leaky", 4, 1);
+  builder.Start("killed").values[Metric::kOomKills] = 1;
+  builder.Start("throttled").values = {{Metric::kCpuPeriods, 100},
+                                       {Metric::kCpuThrottledPeriods, 30}};
+  for (int round = 0; round < 12; ++round) {
+    builder.Start("crashing");
+    builder.Start("scheduled");
+    builder.Tick(10 * kMinuteMs);
+    builder["killed"].values[Metric::kOomKills] = 0;
+    builder["leaky"].values[Metric::kMemory] += 50 * kMiB;
+    builder["crashing"].ending = {.exit_code = 1};
+    builder["scheduled"].ending = {.exit_code = 0};
+    builder.Tick(10 * kMinuteMs);
+  }
+  const std::vector<Risk> risks = Report().risks;
+  std::vector<std::string> names;
+  std::ranges::transform(risks, std::back_inserter(names), &Risk::name);
+  ASSERT_EQ(names, (std::vector<std::string>{"killed", "crashing", "tight", "leaky", "throttled"}));
+  EXPECT_EQ(risks[0].oom_kills, 1);
+  EXPECT_EQ(risks[1].restarts, 11);
+  EXPECT_NEAR(risks[3].growth.value_or(Risk::Growth{}).bytes_per_day / kMiB, 3600, 100);
+  EXPECT_EQ(risks[4].cpu_throttled_ratio, 0.3);
+}
+
+TEST_F(Planning, ANodeThatJoinsLaterIsNotGrowth) {
+  HistoryBuilder late(folder / "b.db", "node2");
+  late.clock.Advance(8 * kDayMs);
+  builder.TickFor(16 * kDayMs, 6 * kHourMs);
+  late.TickFor(8 * kDayMs, 6 * kHourMs);
+  const CapacityReport report = Report();
+  EXPECT_EQ(report.outlook.memory.use_forecast.trend, Forecast::Trend::kNone);
+  EXPECT_EQ(report.outlook.memory.use_forecast.ceiling, 64 * kGiB);
+}
+
+TEST_F(Planning, OnlyRunningContainersArePacked) {
+  for (const char* name : {"a", "b", "c", "gone"}) StartSized(name, 3, 1);
+  builder.TickFor(kMinuteMs);
+  builder.Stop("gone");
+  builder.TickFor(kMinuteMs);
+  const NodesNeeded needed =
+      Report({.node_size = {4 * kGiB, {}}}).nodes_needed.value_or(NodesNeeded{});
+  EXPECT_EQ(needed.containers, 3);
+  EXPECT_EQ(needed.allocated.nodes, 3);
+  EXPECT_EQ(needed.node_size.cpu, 8);
+}
+
+TEST(NodePacking, HeedsBothResourcesAndLeavesOutWhatFitsNowhere) {
+  const Packing packing = Pack({{6, 1}, {6, 1}, {6, 1}, {1, 3}, {1, 3}, {11, 1}}, {10, 4});
+  EXPECT_EQ(packing.nodes, 3);
+  EXPECT_EQ(packing.too_large, 1);
+  EXPECT_EQ(Pack({{6, 1}, {6, 1}, {6, 1}}, {10, 4}).fewest_nodes, 2);
+  EXPECT_EQ(Pack(std::vector<Size>(30, {1, 0.1}), {{}, 3}).nodes, 1);
+}
+
+Forecast ForecastOfDays(size_t days, double per_day, double noise, unsigned seed = 1) {
+  std::mt19937 random(seed);
+  std::normal_distribution<double> scatter;
+  Curve curve;
+  for (size_t day = 0; day < days; ++day) {
+    curve.emplace_back(100 + per_day * (static_cast<double>(day) + 0.5) + noise * scatter(random));
+  }
+  return ForecastRunOut({0, kDayMs, days}, curve, 200);
+}
+
+TEST(RunOutForecast, FollowsAStraightLineToTheCeiling) {
+  EXPECT_NEAR(ForecastOfDays(30, 1, 0).runs_out_ms.value_or(0), 100 * kDayMs, kMinuteMs);
+  EXPECT_EQ(ForecastOfDays(30, -1, 0).trend, Forecast::Trend::kFalling);
+  EXPECT_EQ(ForecastOfDays(30, 0, 0).trend, Forecast::Trend::kNone);
+  EXPECT_EQ(ForecastOfDays(6, 1, 0).trend, Forecast::Trend::kTooLittleData);
+}
+
+TEST(RunOutForecast, ItsRangeHoldsTheTruthAndNoiseIsRarelyATrend) {
+  int held = 0;
+  int false_trends = 0;
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    const Forecast rising = ForecastOfDays(30, 1, 4, seed);
+    held += rising.earliest_ms < 100 * kDayMs && rising.latest_ms > 100 * kDayMs ? 1 : 0;
+    false_trends += ForecastOfDays(30, 0, 4, seed).trend == Forecast::Trend::kNone ? 0 : 1;
+  }
+  EXPECT_GE(held, 190);
+  EXPECT_LE(false_trends, 14);
+}
+
+}  // namespace
+}  // namespace headroom

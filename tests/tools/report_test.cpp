@@ -1,0 +1,176 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+
+#include "schema/model/quantity.h"
+#include "schema/model/text.h"
+#include "tests/support/history_builder.h"
+#include "tests/support/process.h"
+
+namespace headroom {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr const char* kMarkupName = "=</script><img src=x onerror=alert(1)>|[a](b)\x1b[31m";
+
+class ReportCommandTest : public testing::Test {
+ protected:
+  // The first workload wastes most, and the last least.
+  void Record(int workloads) const {
+    HistoryBuilder builder(database);
+    for (int index = 0; index < workloads; ++index) {
+      const std::string name = index == 0 ? kMarkupName : fmt::format("w{}", index);
+      builder.Start(name, {{"team", name}}).limits.memory_bytes =
+          Limit::Own(static_cast<double>((workloads - index) * kGiB));
+    }
+    builder.TickFor(15 * kMinuteMs, 5 * kMinuteMs);
+  }
+
+  [[nodiscard]] Finished Report(std::vector<std::string> words) const {
+    words.insert(words.begin(), {"report", "--db", database});
+    return RunProcess(Headroom(words));
+  }
+
+  // Runs the body of a function in the page, under the page's own policy, and gives its result.
+  [[nodiscard]] Json InChromium(const std::string& script) const {
+    const std::string html = Report({"--format", "html", "--by", "team"}).out;
+    const std::string nonce = html.substr(html.find("nonce=\"") + 7, 32);
+    const std::string watch = fmt::format(R"(<script nonce="{}">
+      const faults = [];
+      addEventListener("error", (event) => faults.push(event.message));
+      addEventListener("securitypolicyviolation", (event) => faults.push(event.violatedDirective));
+      addEventListener("load", () => setTimeout(() => {{
+        const result = (() => {{ {} }})();
+        setTimeout(() => {{
+          document.body.textContent = "RESULT" + encodeURIComponent(JSON.stringify({{faults, ...result}})) + " ";
+        }}, 100);
+      }}, 100));</script><title>)",
+                                          nonce, script);
+    folder.Write("page.html", ReplaceAll(html, "<title>", watch));
+    std::vector<std::string> words{"chromium",
+                                   "--headless",
+                                   "--disable-gpu",
+                                   "--disable-quic",
+                                   "--no-first-run",
+                                   "--disable-background-networking",
+                                   "--disable-component-update",
+                                   "--disable-sync",
+                                   "--user-data-dir=" + folder / "profile",
+                                   "--virtual-time-budget=5000",
+                                   "--dump-dom",
+                                   "file://" + folder / "page.html"};
+    if (geteuid() == 0) words.emplace_back("--no-sandbox");
+    const Finished browser = RunProcess(words);
+    const size_t start = browser.out.find("<body>RESULT");
+    if (start == std::string::npos) throw Error("the page gave no result: " + browser.err);
+    std::string json;
+    for (size_t at = start + 12; browser.out.at(at) != ' '; ++at) {
+      const bool escaped = browser.out[at] == '%';
+      json += escaped ? static_cast<char>(std::stoi(browser.out.substr(at + 1, 2), nullptr, 16))
+                      : browser.out[at];
+      at += escaped ? 2 : 0;
+    }
+    return Json::parse(json);
+  }
+
+  TempDir folder;
+  std::string database = folder / "a.db";
+};
+
+TEST_F(ReportCommandTest, OpensWithFindingsAndKeepsNamesAsTextInEveryFormat) {
+  Record(2);
+  const std::string table = Report({"--by", "team"}).out;
+  EXPECT_THAT(table, HasSubstr("== Findings\n- <1% of the 30d window was recorded"));
+  EXPECT_THAT(table, HasSubstr("93% of the allocated memory"));
+  EXPECT_THAT(table, Not(HasSubstr("\x1b")));
+  EXPECT_THAT(Report({"--format", "markdown"}).out,
+              HasSubstr(R"(| =\</script\>\<img src=x onerror=alert(1)\>\|\[a\](b)\\x1b\[31m |)"));
+  EXPECT_THAT(Report({"--format", "csv"}).out, HasSubstr("\n'=</script>"));
+  EXPECT_THAT(Report({"--format", "html", "--by", "team"}).out, Not(HasSubstr("<img")));
+  EXPECT_EQ(HeadroomJson({"report", "--db", database})["workloads"][0]["workload"], kMarkupName);
+}
+
+TEST_F(ReportCommandTest, TellsTheFormatFromTheFilesEnding) {
+  Record(1);
+  for (const auto& [name, start] :
+       {std::pair("r.HTML", "<!doctype"), std::pair("r.md", "# Capacity"),
+        std::pair("r.csv", "workload,"), std::pair("r.json", "{"),
+        std::pair("r.txt", "Capacity")}) {
+    EXPECT_EQ(Report({"-o", folder / name}).out, "");
+    EXPECT_THAT(ReadFile(folder / name), testing::StartsWith(start));
+  }
+  EXPECT_EQ(Report({"-o", folder / "none/r.html"}).status, 1);
+  EXPECT_EQ(Report({"--format", "pdf"}).status, 2);
+}
+
+TEST_F(ReportCommandTest, NeverOverwritesADatabase) {
+  Record(1);
+  const std::string before = ReadFile(database);
+  std::filesystem::create_symlink(database, folder / "link.html");
+  for (const std::string& file : {database, database + "-wal", folder / "link.html"}) {
+    EXPECT_THAT(Report({"-o", file}).err, HasSubstr("belongs to a database"));
+  }
+  EXPECT_EQ(ReadFile(database), before);
+}
+
+TEST_F(ReportCommandTest, SaysSoWhenTheWindowIsEmpty) {
+  Record(1);
+  for (const char* format : {"table", "html", "json"}) {
+    EXPECT_THAT(Report({"--at", "2020-01-01", "--format", format}).out,
+                HasSubstr("No container has a sample in this window"));
+  }
+}
+
+TEST_F(ReportCommandTest, AnImportedTraceRunsOutOfItsAllocation) {
+  std::string csv = "time,name,memory_bytes,memory_limit_bytes\n";
+  for (int64_t hour = 1; hour <= 240; ++hour) {
+    csv +=
+        fmt::format("{},app,{},{}\n", kTestEpochMs / 1000 + hour * 3600, hour * kMiB, 492 * kMiB);
+  }
+  folder.Write("trace.csv", csv);
+  ASSERT_EQ(RunProcess(Headroom({"import", "--db", database, folder / "trace.csv"})).status, 0);
+  const Json report = HeadroomJson({"report", "--db", database, "--node-memory", "1Gi"});
+  EXPECT_EQ(report["total"]["capacity_memory_bytes"], nullptr);
+  EXPECT_EQ(report["total"]["used_core_hours"], nullptr);
+  EXPECT_THAT(report["forecasts"]["memory_use"]["runs_out"].get<std::string>(),
+              testing::StartsWith("2026-03-21"));
+  EXPECT_EQ(report["packing"]["advised"]["nodes"], 1);
+}
+
+TEST_F(ReportCommandTest, ThePageDrawsSortsFindsAndPlotsInChromium) {
+  if (!HasProgram("chromium")) GTEST_SKIP() << "chromium is not on PATH";
+  Record(2000);
+  const Json seen = InChromium(R"(
+    const listing = document.querySelector(".detail").parentElement;
+    const body = listing.querySelector(".scroll tbody");
+    const plotted = () => listing.querySelector("h3").textContent;
+    const seen = {first: plotted(), rows: body.rows.length, images: document.images.length};
+    const limit = [...listing.querySelectorAll("th button")].find((b) => b.textContent === "Limit");
+    limit.click();
+    limit.click();
+    seen.least = body.rows[0].cells[0].textContent;
+    const search = listing.querySelector("input");
+    search.value = "w1234";
+    search.dispatchEvent(new Event("input"));
+    seen.painted = [...document.querySelectorAll("canvas")].filter((canvas) => canvas
+        .getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean)).length;
+    body.querySelector("button").click();
+    return {...seen, chosen: plotted(), charts: document.querySelectorAll("canvas").length,
+            loaded: performance.getEntriesByType("resource").length};)");
+  EXPECT_EQ(seen, (Json{{"faults", Json::array()},
+                        {"first", Printable(kMarkupName)},
+                        {"rows", 25},
+                        {"images", 0},
+                        {"least", "w1999"},
+                        {"painted", 4},
+                        {"chosen", "w1234"},
+                        {"charts", 4},
+                        {"loaded", 0}}));
+}
+
+}  // namespace
+}  // namespace headroom
