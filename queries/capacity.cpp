@@ -188,14 +188,14 @@ class CapacityPlanner {
       if (needed.node_size[resource] || largest == nodes_.end()) continue;
       needed.node_size[resource] = largest->second.Allocatable()[resource];
     }
-    std::vector<Size> advised;
-    std::vector<Size> allocated;
+    std::vector<Footprint> advised;
+    std::vector<Footprint> allocated;
     for (const RunTrack& run : runs_) {
       if (!run.running || run.limits.requests.opportunistic) continue;
       const Sizing& sizing = workloads_[run.container.identity.workload].advised;
       const MaybeAmounts requests{sizing.memory_request_bytes, sizing.cpu_request_cores};
-      Size& today = allocated.emplace_back();
-      Size& wanted = advised.emplace_back();
+      Footprint& today = allocated.emplace_back();
+      Footprint& wanted = advised.emplace_back();
       for (const Resource resource : kResources) {
         const std::optional<double> held = AllocationOf(run.limits)[resource];
         today[resource] = held.value_or(run.sides[resource].max.value_or(0));

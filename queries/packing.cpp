@@ -6,27 +6,27 @@
 
 namespace headroom {
 
-Packing Pack(std::vector<Size> containers, const MaybeAmounts& node) {
+Packing Pack(std::vector<Footprint> containers, const MaybeAmounts& node) {
   // Ten requests of 0.1 cores must fit one core, whatever their sum rounds to.
   constexpr double kFull = 1 + 1e-9;
-  const auto share_of = [&](const Size& size) {
+  const auto share_of = [&](const Footprint& size) {
     return std::max(RatioIfKnown(size.memory, node.memory).value_or(0),
                     RatioIfKnown(size.cpu, node.cpu).value_or(0));
   };
-  const auto sum = [](const Size& a, const Size& b) {
-    return Size{a.memory + b.memory, a.cpu + b.cpu};
+  const auto sum = [](const Footprint& a, const Footprint& b) {
+    return Footprint{a.memory + b.memory, a.cpu + b.cpu};
   };
   std::ranges::stable_sort(containers, std::greater(), share_of);
   Packing packing;
-  std::vector<Size> loads;
-  for (const Size& size : containers) {
+  std::vector<Footprint> loads;
+  for (const Footprint& size : containers) {
     if (share_of(size) > kFull) {
       ++packing.too_large;
       continue;
     }
     const auto room = std::ranges::find_if(
-        loads, [&](const Size& load) { return share_of(sum(load, size)) <= kFull; });
-    Size& load = room == loads.end() ? loads.emplace_back() : *room;
+        loads, [&](const Footprint& load) { return share_of(sum(load, size)) <= kFull; });
+    Footprint& load = room == loads.end() ? loads.emplace_back() : *room;
     load = sum(load, size);
     packing.total = sum(packing.total, size);
   }

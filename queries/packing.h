@@ -8,17 +8,17 @@
 
 namespace headroom {
 
-using Size = PerResource<double>;
+using Footprint = PerResource<double>;
 
 struct Packing {
   int64_t nodes = 0;
   int64_t fewest_nodes = 0;  // No packing can do better: the totals alone need this many.
   int64_t too_large = 0;     // Containers that fit no node, which are left out.
-  Size total;                // Of those that were placed.
+  Footprint total;           // Of those that were placed.
 };
 
 // First fit, in decreasing order of each container's larger share of a node. A resource that the
 // node's size leaves out does not constrain.
-Packing Pack(std::vector<Size> containers, const MaybeAmounts& node);
+Packing Pack(std::vector<Footprint> containers, const MaybeAmounts& node);
 
 }  // namespace headroom

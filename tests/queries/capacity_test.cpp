@@ -178,7 +178,7 @@ TEST(NodePacking, HeedsBothResourcesAndLeavesOutWhatFitsNowhere) {
   EXPECT_EQ(packing.nodes, 3);
   EXPECT_EQ(packing.too_large, 1);
   EXPECT_EQ(Pack({{6, 1}, {6, 1}, {6, 1}}, {10, 4}).fewest_nodes, 2);
-  EXPECT_EQ(Pack(std::vector<Size>(30, {1, 0.1}), {{}, 3}).nodes, 1);
+  EXPECT_EQ(Pack(std::vector<Footprint>(30, {1, 0.1}), {{}, 3}).nodes, 1);
 }
 
 Forecast ForecastOfDays(size_t days, double per_day, double noise, unsigned seed = 1) {

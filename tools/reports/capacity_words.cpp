@@ -57,7 +57,8 @@ Sentence ForecastWords(const Forecast& forecast, Resource resource, const std::s
   if (!forecast.ceiling) return {pace + "; with no capacity known, there is no date."};
   const std::string goal =
       fmt::format("the {} {}", AmountWords(forecast.ceiling, resource), ceiling);
-  if (!forecast.runs_out_ms) return {fmt::format("{}; {} last over three years.", pace, goal)};
+  if (!forecast.runs_out_ms)
+    return {fmt::format("{}; it stays within {} for over three years.", pace, goal)};
   if (*forecast.runs_out_ms <= to_ms + kHourMs) {
     return {fmt::format("{}, and has reached {}.", pace, goal), Tone::kAlarm};
   }
@@ -85,7 +86,7 @@ Sentence RiskFinding(const CapacityReport& report) {
   };
   count(&Risk::oom_kills, "OOM-killed");
   count(&Risk::restarts, "restarting");
-  count(&Risk::memory_used_ratio, "near the memory limit");
+  count(&Risk::memory_used_ratio, "near or over the memory limit");
   count(&Risk::growth, "growing steadily");
   count(&Risk::cpu_throttled_ratio, "throttled");
   count(&Risk::cpu_pinned_ratio, "near the CPU limit");
@@ -151,12 +152,12 @@ std::string AdviceSentence(const CapacityReport& report) {
   std::vector<std::string> parts;
   for (const Resource resource : kResources) {
     if (const std::optional<double> freed = report.freed[resource]) {
-      parts.push_back(fmt::format("{} {} of {}", *freed >= 0 ? "free" : "take another",
-                                  AmountWords(std::abs(*freed), resource), ResourceNoun(resource)));
+      parts.push_back(fmt::format("{} {} {}", AmountWords(std::abs(*freed), resource),
+                                  *freed >= 0 ? "less" : "more", ResourceNoun(resource)));
     }
   }
   if (parts.empty()) return "";
-  return fmt::format("The advised requests would {}.", Join(parts, " and "));
+  return fmt::format("The advised requests take {} than is allocated.", Join(parts, " and "));
 }
 
 Sentence CommitmentSentence(const Commitment& commitment, Resource resource) {
@@ -192,7 +193,7 @@ std::string PeakSentence(const CapacityReport& report, Resource resource) {
                        ResourceTitle(resource), amount, when);
   }
   return fmt::format(
-      "{}: together the containers peaked at a mean of {}, {}. No sample can have exceeded {}.",
+      "{}: together the containers peaked at a mean of {}, {}. The true peak is at most {}.",
       ResourceTitle(resource), amount, when, AmountWords(peak.upper_bound, resource));
 }
 
@@ -244,7 +245,10 @@ std::string DescribeRisk(const Risk& risk) {
   std::vector<std::string> parts;
   if (risk.oom_kills) parts.push_back(Counted(*risk.oom_kills, "OOM kill"));
   if (risk.restarts) parts.push_back(Counted(*risk.restarts, "restart"));
-  if (risk.memory_used_ratio) {
+  if (risk.memory_used_ratio >= 2) {
+    parts.push_back(fmt::format("memory was {} times its limit, so that limit was not enforced",
+                                FormatFigure(risk.memory_used_ratio)));
+  } else if (risk.memory_used_ratio) {
     parts.push_back(
         fmt::format("memory reached {} of its limit", ShareWords(risk.memory_used_ratio)));
   }

@@ -27,6 +27,7 @@ const LOOKS = {
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
  * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @returns {HTMLElementTagNameMap[Tag]}
  */
 function make(tag, properties = {}) {
   return Object.assign(document.createElement(tag), properties);
