@@ -84,7 +84,9 @@ Risk RiskOf(const std::vector<const RunTrack*>& by_start, const Window& window) 
 }
 
 auto Gravity(const Risk& risk) {
-  return std::tuple(risk.oom_kills, risk.restarts, risk.memory_used_ratio, risk.growth.has_value(),
+  const std::optional<double> memory_ratio =
+      risk.memory_used_ratio >= kUnenforcedRatio ? 0 : risk.memory_used_ratio;
+  return std::tuple(risk.oom_kills, risk.restarts, memory_ratio, risk.growth.has_value(),
                     risk.cpu_throttled_ratio, risk.cpu_pinned_ratio);
 }
 

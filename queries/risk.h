@@ -11,6 +11,8 @@
 namespace headroom {
 
 inline constexpr double kNearLimitRatio = 0.9;
+// Use this far over a limit shows that nothing enforced it, so it is the lesser danger.
+inline constexpr double kUnenforcedRatio = 1.5;
 inline constexpr double kThrottledRatio = 0.05;
 inline constexpr double kPinnedShare = 0.05;
 inline constexpr int64_t kFewestRestarts = 3;

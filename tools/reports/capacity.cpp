@@ -161,7 +161,7 @@ Section PeakSection(const CapacityReport& report) {
 }
 
 Listing WasteListing(const std::string& key) {
-  return {"Waste by " + key,
+  return {"By " + key + ": the hours allocated, and how many of them were wasted",
           {{key == "workload" ? "Workload" : key, Column::Kind::kName},
            {"GiB-hours"},
            {"Wasted"},
@@ -227,24 +227,28 @@ Section WorkloadSection(const CapacityReport& report) {
                             PolicyName(report.request.policy),
                             FormatDuration(report.advice_window.length_ms())),
                 Tone::kQuiet});
-  Listing listing{
-      report.request.plots ? "For one replica; choose a name to plot it" : "For one replica",
-      {{"Workload", Column::Kind::kName},
-       {"Running"},
-       {"Memory peak"},
-       {"Limit"},
-       {"Advised"},
-       {"CPU peak"},
-       {"Allocated"},
-       {"Advised"},
-       {"Sampled"}}};
+  Listing listing{std::string("For one replica; ! marks advice below an earlier peak") +
+                      (report.request.plots ? ". Choose a name to plot it" : ""),
+                  {{"Workload", Column::Kind::kName},
+                   {"Running"},
+                   {"Memory peak"},
+                   {"Limit"},
+                   {"Advised"},
+                   {"CPU peak"},
+                   {"Allocated"},
+                   {"Advised"},
+                   {"Sampled"}}};
   for (const CapacityWorkload& workload : report.workloads) {
     const CapacityLine& line = workload.line;
+    Entry advised_limit = AmountEntry(workload.advised.memory_limit_bytes, Resource::kMemory);
+    if (advised_limit.number && advised_limit.number < line.peak.memory.amount) {
+      advised_limit = {advised_limit.text + "!", advised_limit.number, Tone::kWarning};
+    }
     listing.rows.push_back({{line.key},
                             FigureEntry(static_cast<double>(line.running)),
                             AmountEntry(line.peak.memory.amount, Resource::kMemory),
                             AmountEntry(workload.limits.memory_bytes.in_effect, Resource::kMemory),
-                            AmountEntry(workload.advised.memory_limit_bytes, Resource::kMemory),
+                            advised_limit,
                             AmountEntry(line.peak.cpu.amount, Resource::kCpu),
                             AmountEntry(AllocationOf(workload.limits).cpu, Resource::kCpu),
                             AmountEntry(workload.advised.cpu_request_cores, Resource::kCpu),

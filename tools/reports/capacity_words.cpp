@@ -245,7 +245,7 @@ std::string DescribeRisk(const Risk& risk) {
   std::vector<std::string> parts;
   if (risk.oom_kills) parts.push_back(Counted(*risk.oom_kills, "OOM kill"));
   if (risk.restarts) parts.push_back(Counted(*risk.restarts, "restart"));
-  if (risk.memory_used_ratio >= 2) {
+  if (risk.memory_used_ratio >= kUnenforcedRatio) {
     parts.push_back(fmt::format("memory was {} times its limit, so that limit was not enforced",
                                 FormatFigure(risk.memory_used_ratio)));
   } else if (risk.memory_used_ratio) {

@@ -56,6 +56,8 @@ function drawChart(holder, chart) {
   const plot = new uPlot({
     ...size(),
     title: chart.title,
+    // 8/1 means different days to different readers.
+    fmtDate: (pattern) => uPlot.fmtDate(pattern.replace(/{M}\/{D}(\/{YY})?/, "{MMM} {D}")),
     scales: { y: { range: (_plot, _min, max) => [0, max > 0 ? max * 1.08 : 1] } },
     axes: [{ space: 70 }, {
       size: 62,
@@ -142,13 +144,14 @@ function enhanceListing(listing, table) {
   let most = PAGE_ROWS;
   const show = () => {
     const wanted = search.value.toLowerCase();
-    const found = rows.filter((row) => row.textContent?.toLowerCase().includes(wanted));
+    const found = rows.filter((row) => [...row.cells].some((cell) =>
+      !cell.classList.contains("number") && cell.textContent?.toLowerCase().includes(wanted)));
     body.replaceChildren(...found.slice(0, most));
     count.textContent = `${body.rows.length} of ${found.length} rows`;
     all.hidden = found.length <= most;
   };
   show();
-  search.addEventListener("input", show);
+  search.oninput = show;
   all.addEventListener("click", () => {
     most = Infinity;
     show();
