@@ -14,11 +14,12 @@ namespace {
 constexpr double kMarginScaleBytes = kGiB;
 constexpr double kMarginPerSwing = 2;
 constexpr double kSteadyMarginRatio = 0.15;
+constexpr double kLeastMarginRatio = 0.03;
 constexpr double kOomFactor = 1.5;
 constexpr double kLeastLimitBytes = 32 * kMiB;
 
 constexpr int kBusyPercentile = 80;
-constexpr double kCpuMarginPerRootCore = 0.2;
+constexpr double kCpuMarginPerRootCore = 0.25;
 constexpr double kLeastRequestCores = 0.01;
 constexpr double kHarmfulThrottledRatio = 0.05;
 constexpr double kCpuLimitFactor = 1.5;
@@ -26,9 +27,10 @@ constexpr double kCpuLimitFactor = 1.5;
 // Use that is the sum of many independent parts strays by the square root of its size. A workload
 // that has hardly strayed at all gets less.
 double MemoryMarginBytes(double peak_bytes, double mean_bytes) {
-  return std::min(
-      std::sqrt(mean_bytes * kMarginScaleBytes),
-      std::max(kSteadyMarginRatio * peak_bytes, kMarginPerSwing * (peak_bytes - mean_bytes)));
+  const double most_bytes =
+      std::max(kSteadyMarginRatio * peak_bytes, kMarginPerSwing * (peak_bytes - mean_bytes));
+  return std::clamp(std::sqrt(mean_bytes * kMarginScaleBytes), kLeastMarginRatio * peak_bytes,
+                    most_bytes);
 }
 
 double MedianDailyPeakBytes(std::vector<DailyPeak> peaks) {

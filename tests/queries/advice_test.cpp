@@ -68,7 +68,7 @@ TEST_F(Advising, TheMarginGrowsWithTheRootOfTheMeanAndIsSmallForSteadyUse) {
   EXPECT_EQ(Size("steady").memory_request_bytes, 1000 * kMiB);
   EXPECT_EQ(Size("huge").memory_limit_bytes, 110 * kGiB);
   EXPECT_EQ(Size("swinging").memory_limit_bytes, 13 * kGiB);
-  EXPECT_EQ(Size("steady").cpu_request_cores, 0.35);
+  EXPECT_EQ(Size("steady").cpu_request_cores, 0.375);
   EXPECT_EQ(Size("steady").reason,
             "memory peaked at 1000Mi, plus a margin of 150Mi; CPU p80 was 250m");
 }
@@ -180,7 +180,7 @@ TEST_F(Advising, AThrottledWorkloadKeepsItsCpuUntilItsLimitIsRaised) {
   run.limits.cpu_cores = Limit::Own(0.75);
   run.values[Metric::kCpuThrottledPeriods] = 0;
   Hours(2);
-  EXPECT_EQ(Size("bursty").cpu_request_cores, 0.08);
+  EXPECT_EQ(Size("bursty").cpu_request_cores, 0.09);
   EXPECT_FALSE(Size("bursty").cpu_limit_cores);
   EXPECT_THAT(Size("bursty").reason, Not(HasSubstr("throttled")));
 }
@@ -190,7 +190,7 @@ TEST_F(Advising, RareHeavyWorkIsRequestedAtItsMean) {
   Hours(9);
   builder_["nightly"].values[Metric::kCpu] = 10;
   Hours(1);
-  EXPECT_EQ(Size("nightly").cpu_request_cores, 1.2);
+  EXPECT_EQ(Size("nightly").cpu_request_cores, 1.25);
 }
 
 TEST_F(Advising, RunsAndReplicasAreJoinedAndANameStandsForItsWorkload) {
@@ -240,7 +240,7 @@ TEST_F(Advising, TheBacktestKnowsNeitherLaterUseNorLaterLimits) {
   const Backtest backtest = advice.backtest.value_or(Backtest{});
   EXPECT_EQ(backtest.judged, (Window{kTestEpochMs + (6 * kDayMs), kTestEpochMs + (9 * kDayMs)}));
   EXPECT_EQ(backtest.memory_limit_bytes, kGiB);
-  EXPECT_EQ(backtest.cpu_request_cores, 0.35);
+  EXPECT_EQ(backtest.cpu_request_cores, 0.375);
   EXPECT_EQ(backtest.memory_judged_days, 3);
   EXPECT_EQ(backtest.memory_exceeded_days, 1);
   EXPECT_THAT(backtest.cpu_exceeded_ratio, AmountNear(1.0 / 3, 1e-9));

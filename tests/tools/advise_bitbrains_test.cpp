@@ -121,12 +121,13 @@ TEST_F(AdviceOnBitbrains, OursBeatsBothPeersOnTheSixtyMachines) {
   ASSERT_NO_FATAL_FAILURE(Import(archive));
   const PolicyScore krr = Score("krr");
   const PolicyScore vpa = Score("vpa");
-  // The peers' figures from a direct computation on the samples.
+  // The peers' figures from a direct computation on the samples. VPA's differ a little, since its
+  // days were counted back from the cut and ours are UTC days.
   EXPECT_EQ(krr.weeks, 120);
   EXPECT_NEAR(krr.limits_gib / 120, 5.16, 0.005);
   EXPECT_EQ(krr.exceeded_weeks, 9);
-  EXPECT_NEAR(vpa.limits_gib / 120, 3.85, 0.1);
-  EXPECT_NEAR(vpa.exceeded_weeks, 36, 2);
+  EXPECT_NEAR(vpa.limits_gib / 120, 3.94, 0.05);
+  EXPECT_NEAR(vpa.exceeded_weeks, 30, 2);
   ExpectOursToWin(Score("headroom"), krr, vpa);
 }
 

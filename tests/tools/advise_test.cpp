@@ -82,19 +82,19 @@ TEST_F(AdviseOutput, CsvSpreadsOutTheBacktest) {
   EXPECT_THAT(csv,
               StartsWith("workload,memory_limit_bytes,memory_request_bytes,cpu_request_cores"));
   EXPECT_THAT(csv, HasSubstr(",memory_exceeded_days,"));
-  EXPECT_THAT(csv, HasSubstr("\nshop/web,1205862400,1048576000,0.35,1.5,"));
+  EXPECT_THAT(csv, HasSubstr("\nshop/web,1205862400,1048576000,0.375,1.5,"));
 }
 
 TEST_F(AdviseOutput, PrintsTheChangeForEachTool) {
   EXPECT_THAT(Printed("kubernetes", "web-1"),
-              EndsWith("\nname: \"nginx\"\nresources:\n  requests:\n    cpu: 350m\n"
+              EndsWith("\nname: \"nginx\"\nresources:\n  requests:\n    cpu: 375m\n"
                        "    memory: 1000Mi\n  limits:\n    cpu: 1500m\n    memory: 1150Mi\n"));
   EXPECT_THAT(Printed("docker", "web-1"),
               EndsWith("\ndocker update --memory 1150m --memory-swap 2300m --memory-reservation "
-                       "1000m --cpu-shares 358 --cpus 1.5 -- 'web-1' 'web-2'\n"));
+                       "1000m --cpu-shares 384 --cpus 1.5 -- 'web-1' 'web-2'\n"));
   EXPECT_THAT(Printed("systemd", "web-1"),
               EndsWith("\nsystemctl set-property -- 'web-2.service' MemoryMax=1150M "
-                       "MemoryLow=1000M CPUWeight=35 CPUQuota=150%\n"));
+                       "MemoryLow=1000M CPUWeight=38 CPUQuota=150%\n"));
   EXPECT_THAT(Printed("sbatch", "web-1"),
               EndsWith("\n#SBATCH --mem=1150M\n#SBATCH --cpus-per-task=1\n"));
 }

@@ -105,8 +105,7 @@ TEST(Cookbook, EveryQueryGivesItsAnswerInAStockSqlite) {
        "\n"
        R"(2026-03-01 02:56:00|resize|worker|{"pids_limit":64,"previous_pids_limit":null})"},
       {"Was it slow from its quota or from contention?", "api|0.25|0.4"},
-      {"Which neighbour took the CPU or the disk?",
-       "worker|1800.0|600.0\ndb|300.0|\nsidecar|300.0|"},
+      {"Which neighbour took the CPU or the disk?", "worker|1800.0|600.0\napi|300.0|\ndb|300.0|"},
       {"What crash-looped, and how long did each run last?", "api|3|1|3900.0"},
       {"Did anything reach its limit on tasks?", "worker|2026-03-01 03:03:00|64"},
       {"What are the percentiles over a year?", "0.5|2.02"},  // Within 1% of 2.
