@@ -192,7 +192,7 @@ Forecast ForecastOfDays(size_t days, double per_day, double noise, unsigned seed
 }
 
 TEST(RunOutForecast, FollowsAStraightLineToTheCeiling) {
-  EXPECT_NEAR(ForecastOfDays(30, 1, 0).runs_out_ms.value_or(0), 100 * kDayMs, kMinuteMs);
+  EXPECT_NEAR(ToSeconds(ForecastOfDays(30, 1, 0).runs_out_ms.value_or(0)), 100 * 86400, 60);
   EXPECT_EQ(ForecastOfDays(30, -1, 0).trend, Forecast::Trend::kFalling);
   EXPECT_EQ(ForecastOfDays(30, 0, 0).trend, Forecast::Trend::kNone);
   EXPECT_EQ(ForecastOfDays(6, 1, 0).trend, Forecast::Trend::kTooLittleData);

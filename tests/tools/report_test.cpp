@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "schema/model/quantity.h"
@@ -139,6 +140,33 @@ TEST_F(ReportCommandTest, AnImportedTraceRunsOutOfItsAllocation) {
   EXPECT_THAT(report["forecasts"]["memory_use"]["runs_out"].get<std::string>(),
               testing::StartsWith("2026-03-21"));
   EXPECT_EQ(report["packing"]["advised"]["nodes"], 1);
+}
+
+// GWA-T-12, by Bitbrains IT Services, from TU Delft's Grid Workloads Archive.
+TEST_F(ReportCommandTest, WasteOfABitbrainsMachineMatchesItsCsvFile) {
+  const std::string archive = OutsideTestData("bitbrains/rnd-2013-8.tar.xz");
+  if (archive.empty()) GTEST_SKIP() << "HEADROOM_TEST_DATA lacks the Bitbrains trace";
+  const std::string file = "2013-8/109.csv";
+  ASSERT_EQ(RunProcess({"tar", "-xf", archive, "-C", folder.path(), "--occurrence", file}).status,
+            0);
+  ASSERT_EQ(
+      RunProcess(Headroom({"import", "--from", "gwa", "--db", database, folder / file})).status, 0);
+  double wasted_gib_hours = 0;
+  double max_bytes = 0;
+  const std::string text = ReadFile(folder / file);
+  std::string_view rest = text;
+  TakeUntil(rest, '\n');
+  while (!rest.empty()) {
+    std::string_view line = TakeUntil(rest, '\n');
+    std::array<double, 7> fields{};
+    for (double& field : fields) field = std::stod(std::string(TakeUntil(line, ';')));
+    wasted_gib_hours += (fields[5] - fields[6]) * kKiB / kGiB / 12;
+    max_bytes = std::max(max_bytes, fields[6] * kKiB);
+  }
+  const Json row = HeadroomJson({"report", "--db", database, "--window", "31d"})["workloads"][0];
+  // The sum above takes each row as five minutes, which some are not.
+  EXPECT_NEAR(row["wasted_gib_hours"].get<double>(), wasted_gib_hours, wasted_gib_hours * 0.005);
+  EXPECT_NEAR(row["max_memory_bytes"].get<double>(), max_bytes, 1);
 }
 
 TEST_F(ReportCommandTest, ThePageDrawsSortsFindsAndPlotsInChromium) {

@@ -41,7 +41,8 @@ std::string TerminalChart(const Chart& chart, const Style& style) {
     }
   }
   if (points.size() < 2) return "";
-  const std::string against = line == nullptr ? "" : ", against " + ToLower(line->label);
+  const std::string against =
+      line == nullptr ? "" : fmt::format(" (line: {}, unless far above)", ToLower(line->label));
   return fmt::format("\n{}: {}{}\n{}", Printable(chart.title), ToLower(use->label), against,
                      RenderPlot(points, chart.unit, style));
 }

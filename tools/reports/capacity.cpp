@@ -71,10 +71,10 @@ Section OverTimeSection(const CapacityReport& report) {
                   {{"From", Column::Kind::kText},
                    {"Memory capacity"},
                    {"Memory allocated"},
-                   {"Used"},
+                   {"Memory used"},
                    {"CPU capacity"},
                    {"CPU allocated"},
-                   {"Used"}}};
+                   {"CPU used"}}};
   const size_t length = (grid.steps + kPeriods - 1) / kPeriods;
   for (size_t begin = 0; begin < grid.steps; begin += length) {
     Entries& row = periods.rows.emplace_back(Entries{{FormatLocal(grid.Span(begin).from_ms)}});
@@ -102,16 +102,17 @@ Section OvercommitSection(const CapacityReport& report) {
   if (!report.outlook.memory.commitment.capacity) {
     Say(section, {"No node's capacity is known at the window's end, so overcommit is unknown."});
   }
-  Listing nodes{"Shares of each node's capacity, at the window's end and at their highest",
-                {{"Node", Column::Kind::kName},
-                 {"Memory"},
-                 {"Allocated"},
-                 {"Highest"},
-                 {"Limits"},
-                 {"Cores"},
-                 {"Allocated"},
-                 {"Highest"},
-                 {"Limits"}}};
+  Listing nodes{
+      "Shares of each node's capacity at the window's end, and the most that was allocated",
+      {{"Node", Column::Kind::kName},
+       {"Memory"},
+       {"Allocated"},
+       {"Most allocated"},
+       {"Limits"},
+       {"Cores"},
+       {"Allocated"},
+       {"Most allocated"},
+       {"Limits"}}};
   for (const CapacityNode& node : report.nodes) {
     Entries& row = nodes.rows.emplace_back(Entries{{node.node}});
     for (const Resource resource : kResources) {
@@ -135,9 +136,9 @@ Section PeakSection(const CapacityReport& report) {
       "Exact peaks of each node: of all its containers together, and of the whole machine",
       {{"Node", Column::Kind::kName},
        {"Containers' memory"},
-       {"Machine's"},
+       {"Machine's memory"},
        {"Containers' cores"},
-       {"Machine's"}}};
+       {"Machine's cores"}}};
   for (const CapacityNode& node : report.nodes) {
     Entries& row = nodes.rows.emplace_back(Entries{{node.node}});
     for (const Resource resource : kResources) {
