@@ -165,12 +165,14 @@ class CapacityPlanner {
       }
       if (IsSampledAtEnd(track)) AddIfKnown(size, track.Total()[resource]);
     }
-    outlook.forecasts_machines = !machines.empty() && machines.back() > 0;
+    int64_t latest_machines = 0;
+    for (const int64_t count : machines) latest_machines = count > 0 ? count : latest_machines;
+    outlook.forecasts_machines = latest_machines > 0;
     Curve used = outlook.forecasts_machines ? outlook.machines : containers.used;
     Curve allocated = containers.allocated;
     // Before a node's recorder was started its load is unknown, and must not pass for growth.
     for (size_t step = 0; step < grid.steps; ++step) {
-      if (machines[step] < machines.back()) used[step] = allocated[step] = std::nullopt;
+      if (machines[step] < latest_machines) used[step] = allocated[step] = std::nullopt;
     }
     const Commitment& commitment = outlook.commitment;
     if (!outlook.forecasts_machines) {

@@ -197,8 +197,12 @@ std::vector<RunTrack> FindRuns(Fleet& fleet, const Window& window, const Selecti
   for (Recording& recording : fleet.recordings) {
     for (Cursor rows = recording.db.Query(kRunsInWindowSql, window.from_ms, window.to_ms);
          rows.Next();) {
-      if (place_of.contains(rows.Text(1))) continue;
       Container container = ReadContainer(recording.db, rows.Int(0));
+      if (const auto place = place_of.find(rows.Text(1)); place != place_of.end()) {
+        // An older copy of the file has not seen it end.
+        if (container.ended_ms) runs[place->second].container = std::move(container);
+        continue;
+      }
       if (!selection.PassesFilters(container)) continue;
       const auto node = nodes.find(container.node);
       place_of[rows.Text(1)] = runs.size();

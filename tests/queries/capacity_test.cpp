@@ -88,6 +88,18 @@ TEST_F(Planning, NestedTreesAndCopiedFilesCountOnce) {
   EXPECT_NEAR(WastedGibHours(Report({}, {.filters = {{"name", "tree"}}}).total), 3, 1e-6);
 }
 
+TEST_F(Planning, AnOlderCopyDoesNotHideHowARunEnded) {
+  HistoryBuilder copy(folder / "a copy.db");
+  copy.Start("web") = builder.Start("web");
+  copy.Tick();
+  builder.TickFor(kMinuteMs);
+  builder["web"].ending = {.exit_code = 137, .oom_killed = true};
+  builder.TickFor(kMinuteMs);
+  const CapacityReport report = Report();
+  EXPECT_EQ(report.risks.at(0).oom_kills, 1);
+  EXPECT_EQ(report.total.running, 0);
+}
+
 TEST_F(Planning, ANodesPeakIsExactAndAGroupsIsBounded) {
   StartSized("a", 8, 1, {{"team", "x"}});
   StartSized("b", 8, 1, {{"team", "x"}});
