@@ -37,6 +37,7 @@ find_package(fmt 8 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(SQLiteCpp 3.1 REQUIRED)
 find_package(Threads REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
 include(GNUInstallDirs)
 
 # One library per folder. tools/dev/check_layers holds the includes to the same dependencies.
@@ -54,22 +55,33 @@ headroom_library(sources recorder/sources os)
 headroom_library(naming recorder/naming os CURL::libcurl)
 headroom_library(collect recorder/collect sources naming)
 headroom_library(store recorder/store db)
+headroom_library(ingest recorder/ingest store os CURL::libcurl ${CSV_LIBRARY})
 headroom_library(service recorder/service collect store)
 headroom_library(queries queries db)
 headroom_library(render tools/render model)
 headroom_library(reports tools/reports queries render)
 headroom_library(cli tools/cli service reports Boost::program_options)
+target_link_libraries(cli PUBLIC ingest)
 target_compile_definitions(cli PRIVATE HEADROOM_VERSION="${PROJECT_VERSION}")
 
-file(GLOB sql_files CONFIGURE_DEPENDS schema/migrations/*.sql schema/views/*.sql)
-add_custom_command(
-  OUTPUT embedded_sql.cpp
-  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DFILES=${sql_files}"
-          -DOUTPUT=embedded_sql.cpp -P ${PROJECT_SOURCE_DIR}/tools/dev/embed_sql.cmake
-  DEPENDS ${sql_files} tools/dev/embed_sql.cmake
-  VERBATIM)
-target_sources(db PRIVATE embedded_sql.cpp)
-set_source_files_properties(embedded_sql.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Defines `function` of `header` in `target`, with the files that match the remaining arguments.
+function(headroom_embed target header type function)
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  get_filename_component(output ${header} NAME_WE)
+  add_custom_command(
+    OUTPUT ${output}.cpp
+    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DFILES=${files}" -DHEADER=${header}
+            -DTYPE=${type} -DFUNCTION=${function} -DOUTPUT=${output}.cpp
+            -P ${PROJECT_SOURCE_DIR}/tools/dev/embed.cmake
+    DEPENDS ${files} tools/dev/embed.cmake
+    VERBATIM)
+  target_sources(${target} PRIVATE ${output}.cpp)
+  set_source_files_properties(${output}.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
+headroom_embed(db schema/db/embedded_sql.h SqlFile EmbeddedSql
+               schema/migrations/*.sql schema/views/*.sql)
+include(tools/render/assets.cmake)
 
 add_executable(headroom tools/main.cpp)
 target_link_libraries(headroom PRIVATE cli)

@@ -12,7 +12,8 @@ const std::vector<Command>& AllCommands() {
   static const std::vector<Command> commands{
       RecordCommand(), RunCommand(),         WatchCommand(),   StatusCommand(),
       NodeCommand(),   AllocationsCommand(), HistoryCommand(), EventsCommand(),
-      WhyCommand(),    BackupCommand(),      PruneCommand(),   CheckCommand()};
+      WhyCommand(),    ReportCommand(),      AdviseCommand(),  ImportCommand(),
+      ExportCommand(), BackupCommand(),      PruneCommand(),   CheckCommand()};
   return commands;
 }
 
