@@ -6,6 +6,7 @@
 
 #include "recorder/ingest/columns.h"
 #include "recorder/ingest/options.h"
+#include "recorder/ingest/prometheus_server.h"
 
 namespace headroom {
 
@@ -15,5 +16,14 @@ namespace headroom {
 ImportResult ImportTables(const std::filesystem::path& database,
                           std::span<const std::string> inputs, TableFormat format,
                           const ImportOptions& options, const ImportProgress& progress);
+
+// An input may also be a server's URL, from which `range` is fetched.
+ImportResult ImportPrometheus(const std::filesystem::path& database,
+                              std::span<const std::string> inputs, const PrometheusRange& range,
+                              const ImportOptions& options, const ImportProgress& progress);
+
+// The inputs are only read, and may be in use by their recorders.
+ImportResult ImportDatabases(const std::filesystem::path& database,
+                             std::span<const std::string> inputs, const ImportProgress& progress);
 
 }  // namespace headroom

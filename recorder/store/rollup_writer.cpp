@@ -59,7 +59,7 @@ void RollupWriter::Write(Tier tier, const BucketDelta& delta) {
   if (tier == Tier::kDay) {
     for (const auto& [container, member] :
          delta.members[static_cast<size_t>(Subject::kContainer)]) {
-      AddToTotals(container, member);
+      AddToTotals(db_, container, member);
     }
     return;
   }
@@ -121,12 +121,12 @@ void RollupWriter::MergeRows(Subject subject, Tier tier, const BucketDelta& delt
     WriteRollup(db_, subject, tier, delta.bucket, row, summary);
 }
 
-void RollupWriter::AddToTotals(int64_t container, const BucketDelta::Member& member) {
+void AddToTotals(Connection& db, int64_t container, const BucketDelta::Member& member) {
   static const std::string sql = TotalsUpsertSql();
   const Summary& summary = member.summary;
   Cursor upsert =
-      db_.Query(sql, container, member.seen.from_ms, member.seen.to_ms, summary.samples,
-                summary.covered_ms, summary.Max(Metric::kMemory), summary.Max(Metric::kMemoryPeak));
+      db.Query(sql, container, member.seen.from_ms, member.seen.to_ms, summary.samples,
+               summary.covered_ms, summary.Max(Metric::kMemory), summary.Max(Metric::kMemoryPeak));
   for (const MetricInfo& info : MetricsOf(Subject::kContainer)) {
     if (!IsTotalled(info)) continue;
     const Part& part = summary.part(info.metric);

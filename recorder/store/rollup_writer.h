@@ -39,12 +39,14 @@ class RollupWriter {
   void Write(Tier tier, const BucketDelta& delta);
   void WriteHeld(Tier tier);
   void MergeRows(Subject subject, Tier tier, const BucketDelta& delta, bool bucket_is_new);
-  void AddToTotals(int64_t container, const BucketDelta::Member& member);
 
   Connection& db_;
   Yardsticks yardsticks_;
   std::map<Tier, BucketDelta> held_;
 };
+
+// Adds samples that it does not hold yet to a container's lifetime totals.
+void AddToTotals(Connection& db, int64_t container, const BucketDelta::Member& member);
 
 // Notes that a node was being sampled, joining the span to those that it touches.
 void AddCoverage(Connection& db, int64_t node, Window span);

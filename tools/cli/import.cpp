@@ -90,11 +90,44 @@ void RefuseImportFlags(const Arguments& arguments, const std::vector<std::string
   }
 }
 
+PrometheusRange RangeToFetch(const Arguments& arguments) {
+  const int64_t now_ms = SystemClock().Now().unix_ms;
+  const std::optional<int64_t> since_ms = arguments.TimeMs("since", now_ms);
+  if (!since_ms) throw UsageError("a server needs a range: give --since, as in --since 14d");
+  const PrometheusRange range{{*since_ms, arguments.TimeMs("until", now_ms).value_or(now_ms)},
+                              arguments.DurationMs("step", kSecondMs).value_or(kMinuteMs)};
+  if (range.step_ms > kDayMs) arguments.Reject("step", "from 1s to 1d");
+  if (range.window.length_ms() < range.step_ms) {
+    throw UsageError("--since must be at least one --step before --until");
+  }
+  return range;
+}
+
 ImportResult ImportFrom(const std::string& from, const std::string& database,
                         const Arguments& arguments, const ImportProgress& progress) {
   const ImportOptions options = ImportOptionsOf(arguments);
   const std::vector<std::string>& inputs = arguments.operands;
-  RefuseImportFlags(arguments, {"since", "until", "step"}, "files");
+  const bool from_server = std::ranges::any_of(inputs, IsServerUrl);
+  if (from_server && from != "prometheus") {
+    throw UsageError("only --from prometheus reads a URL: give that, or download the file first");
+  }
+  if (!from_server) RefuseImportFlags(arguments, {"since", "until", "step"}, "files");
+  if (from == "prometheus" || from == "headroom") {
+    RefuseImportFlags(arguments, {"column", "name", "interval", "date-order", "decimal", "zone"},
+                      "--from " + from);
+  }
+  if (from == "prometheus") {
+    return ImportPrometheus(database, inputs,
+                            from_server ? RangeToFetch(arguments) : PrometheusRange{}, options,
+                            progress);
+  }
+  if (from == "headroom") {
+    RefuseImportFlags(arguments, {"node-name"}, "--from headroom");
+    if (std::ranges::count(inputs, "-") > 0) {
+      throw UsageError("a database cannot be read from standard input: name its file");
+    }
+    return ImportDatabases(database, inputs, progress);
+  }
   if (from == "gwa" && options.name.empty() && std::ranges::count(inputs, "-") > 0) {
     throw UsageError("a GWA machine is named by its file, and standard input is none: give --name");
   }

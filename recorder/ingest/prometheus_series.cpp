@@ -1,0 +1,148 @@
+#include "recorder/ingest/prometheus_series.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "schema/model/text.h"
+
+namespace headroom {
+namespace {
+
+std::string FirstLabel(const Labels& labels, std::initializer_list<std::string_view> keys) {
+  for (const std::string_view key : keys) {
+    const auto found = labels.find(key);
+    if (found != labels.end() && !found->second.empty()) return found->second;
+  }
+  return "";
+}
+
+bool DropSuffix(std::string_view& name, std::string_view letters, size_t least, size_t most) {
+  const size_t dash = name.find_last_not_of(letters);
+  if (dash == std::string_view::npos || dash == 0 || name[dash] != '-') return false;
+  const size_t length = name.size() - dash - 1;
+  if (length < least || length > most) return false;
+  name = name.substr(0, dash);
+  return true;
+}
+
+// Kubernetes makes its suffixes of these, so that they spell no word.
+constexpr std::string_view kSuffixLetters = "bcdfghjklmnpqrstvwxz2456789";
+constexpr std::string_view kSuffixDigits = "0123456789";
+
+std::string OwnerNamedBy(const Labels& labels) {
+  const std::string kind = FirstLabel(labels, {"created_by_kind", "owner_kind"});
+  const std::string name = FirstLabel(labels, {"created_by_name", "owner_name"});
+  std::string_view owner = name;
+  if (kind == "Node" || kind == "<none>") return "";
+  if (kind == "ReplicaSet") DropSuffix(owner, kSuffixLetters, 6, 10);
+  if (kind == "Job") DropSuffix(owner, kSuffixDigits, 8, 10);
+  return std::string(owner);
+}
+
+}  // namespace
+
+std::span<const PrometheusMetric> PrometheusMetrics() {
+  using enum PrometheusMetric::Role;
+  using M = Metric;
+  static constexpr auto kMetrics = std::to_array<PrometheusMetric>({
+      {"container_cpu_usage_seconds_total", kRate, SlotFor(M::kCpu)},
+      {"container_cpu_system_seconds_total", kRate, SlotFor(M::kCpuSystem)},
+      {"container_cpu_cfs_periods_total", kCount, SlotFor(M::kCpuPeriods)},
+      {"container_cpu_cfs_throttled_periods_total", kCount, SlotFor(M::kCpuThrottledPeriods)},
+      {"container_memory_working_set_bytes", kGauge, SlotFor(M::kMemory)},
+      {"container_memory_usage_bytes", kGauge, SlotFor(M::kMemoryUsage)},
+      {"container_memory_rss", kGauge, SlotFor(M::kMemoryAnon)},
+      {"container_memory_cache", kGauge, SlotFor(M::kMemoryFile)},
+      {"container_memory_swap", kGauge, SlotFor(M::kSwap)},
+      {"container_memory_max_usage_bytes", kGauge, SlotFor(M::kMemoryPeak)},
+      {"container_threads", kGauge, SlotFor(M::kPids)},
+      {"container_oom_events_total", kCount, SlotFor(M::kOomKills)},
+      {"container_fs_reads_bytes_total", kRate, SlotFor(M::kDiskRead)},
+      {"container_fs_writes_bytes_total", kRate, SlotFor(M::kDiskWrite)},
+      {"container_network_receive_bytes_total", kNetwork, SlotFor(M::kNetRx)},
+      {"container_network_transmit_bytes_total", kNetwork, SlotFor(M::kNetTx)},
+      {"container_pressure_cpu_waiting_seconds_total", kRate, SlotFor(M::kCpuPressure)},
+      {"container_pressure_memory_waiting_seconds_total", kRate, SlotFor(M::kMemoryPressure)},
+      {"container_pressure_io_waiting_seconds_total", kRate, SlotFor(M::kIoPressure)},
+      {"container_spec_memory_limit_bytes", kSpec, Slot::kMemoryLimit},
+      {"container_spec_cpu_quota", kSpec, Slot::kCpuLimit},
+      {"container_spec_cpu_period", kPeriod},
+      {"container_start_time_seconds", kStart, Slot::kStartedMs},
+      {"kube_pod_container_resource_limits", kResource, Slot::kMemoryLimit, Slot::kCpuLimit},
+      {"kube_pod_container_resource_requests", kResource, Slot::kMemoryRequest, Slot::kCpuRequest},
+      {"kube_pod_info", kPodFacts},
+      {"kube_pod_owner", kPodFacts},
+  });
+  return kMetrics;
+}
+
+SeriesOrigin OriginOfSeries(const Labels& labels) {
+  SeriesOrigin origin{
+      .run = FirstLabel(labels, {"id", "name"}),
+      .part = FirstLabel(labels, {"device", "interface", "cpu"}),
+      .node = FirstLabel(labels, {"exported_node", "node", "kubernetes_io_hostname"}),
+      .host = FirstLabel(labels, {"instance"}),
+      .owner = OwnerNamedBy(labels),
+      .on_host_network = FirstLabel(labels, {"host_network"}) == "true"};
+  if (const size_t colon = origin.host.rfind(':');
+      colon != std::string::npos && !origin.host.ends_with(']')) {
+    origin.host.erase(colon);
+  }
+  // Where an exporter itself runs in a pod, the plain labels are that pod's.
+  const bool exported = labels.contains("exported_pod");
+  const std::string pod = FirstLabel(
+      labels, {"exported_pod", "container_label_io_kubernetes_pod_name", "pod", "pod_name"});
+  if (pod.empty()) {
+    origin.container = FirstLabel(labels, {"name"});
+    return origin;
+  }
+  origin.pod = FirstLabel(labels, {"exported_namespace",
+                                   "container_label_io_kubernetes_pod_namespace", "namespace"}) +
+               "/" + pod;
+  if (exported) {
+    origin.container = FirstLabel(labels, {"exported_container"});
+  } else if (labels.contains("container_label_io_kubernetes_pod_name")) {
+    origin.container = FirstLabel(labels, {"container_label_io_kubernetes_container_name"});
+  } else {
+    origin.container = FirstLabel(labels, {"container", "container_name"});
+  }
+  if (origin.container == "POD") origin.container.clear();
+  return origin;
+}
+
+Identity IdentityOfSeries(const Labels& labels, const SeriesOrigin& origin) {
+  Identity identity{.name = origin.container,
+                    .cgroup = FirstLabel(labels, {"id"}),
+                    .image = FirstLabel(labels, {"image"}),
+                    .memory_basis = "working_set"};
+  if (origin.pod.empty()) {
+    const std::string project = FirstLabel(labels, {"container_label_com_docker_compose_project"});
+    const std::string service = FirstLabel(labels, {"container_label_com_docker_compose_service"});
+    if (!project.empty() && !service.empty()) identity.workload = project + "/" + service;
+    return identity;
+  }
+  std::string_view pod = origin.pod;
+  identity.name = origin.pod + "/" + origin.container;
+  identity.labels["namespace"] = TakeUntil(pod, '/');
+  identity.labels["pod"] = pod;
+  identity.labels["container"] = origin.container;
+  return identity;
+}
+
+std::string WorkloadOfPod(const Identity& identity, std::string_view owner, std::string_view node) {
+  if (owner.empty()) {
+    owner = identity.labels.at("pod");
+    if (owner.ends_with(fmt::format("-{}", node))) {  // A static pod.
+      owner.remove_suffix(node.size() + 1);
+    } else if (!DropSuffix(owner, kSuffixLetters, 5, 5)) {
+      DropSuffix(owner, kSuffixDigits, 1, 4);
+    } else if (!DropSuffix(owner, kSuffixDigits, 8, 10)) {
+      DropSuffix(owner, kSuffixLetters, 7, 10);
+    }
+  }
+  return fmt::format("{}/{}/{}", identity.labels.at("namespace"), owner,
+                     identity.labels.at("container"));
+}
+
+}  // namespace headroom

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "recorder/ingest/prometheus_reply.h"
+
+namespace headroom {
+
+// What to ask a server for. Points are at multiples of the step, so that a repeat finds the same.
+struct PrometheusRange {
+  Window window;
+  int64_t step_ms = kMinuteMs;
+  int64_t patience_ms = 3 * kMinuteMs;  // For one reply; Prometheus itself gives up after two.
+  int64_t largest_reply_bytes = 1 * kGiB;
+};
+
+bool IsServerUrl(std::string_view input);
+
+// Asks for each known metric, page by page, from the point at or before the window's start. It
+// contacts that address only: no proxy, and no redirect. Throws Error.
+void FetchFromPrometheus(const std::string& url, const PrometheusRange& range,
+                         const std::filesystem::path& scratch_folder,
+                         const PrometheusVisitor& visit, const ImportProgress& progress);
+
+}  // namespace headroom
