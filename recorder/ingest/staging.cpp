@@ -23,7 +23,7 @@ constexpr std::array<std::pair<Slot, Metric>, 5> kSummedRates{
 
 // An amount that was whole before it became a rate is whole again, which is exact and smaller.
 double WithoutRoundingError(double amount) {
-  const double whole = std::nearbyint(amount);
+  const double whole = std::rint(amount);
   return std::abs(whole - amount) <= amount * 5e-16 ? whole : amount;
 }
 
@@ -114,7 +114,7 @@ Limits LimitsOf(const StagedRow& row, const Staging& staging) {
   for (std::optional<double>* whole :
        {&limits.memory_bytes.in_effect, &limits.memory_bytes.own, &limits.vmem_bytes, &limits.pids,
         &limits.cpu_weight, &limits.requests.memory_bytes}) {
-    if (*whole) *whole = std::nearbyint(whole->value_or(0));
+    if (*whole) *whole = std::rint(whole->value_or(0));
   }
   return limits;
 }

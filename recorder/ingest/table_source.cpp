@@ -17,6 +17,7 @@ namespace headroom {
 namespace {
 
 constexpr int64_t kGwaIntervalMs = 5 * kMinuteMs;
+constexpr int64_t kRowsThatMustAgree = 100;
 constexpr int64_t kRowsPerProgress = 4096;
 // Above cgroup v1's "no limit" nothing is a measurement.
 constexpr double kLargestCellValue = 0x1p62;
@@ -69,17 +70,22 @@ class TableSource {
     }
   }
 
-  // What the first cell of this kind that shows anything shows, anywhere in the file.
+  // What the file's cells of this kind show: the first that shows anything, if those after it
+  // agree.
   template <typename Show>
   auto LookThrough(Kind kind, const Show& show) -> decltype(show("")) {
+    if (reader_.is_json()) return show(cell_);
     TableReader reader(file_, is_header_);
-    while (!reader_.is_json() && reader.Next()) {
+    decltype(show("")) first;
+    for (int64_t rows_left = kRowsThatMustAgree; rows_left > 0 && reader.Next();) {
       for (const BoundColumn& column : columns_) {
-        if (column.kind != kind) continue;
-        if (const auto shown = show(reader.cells()[column.index])) return shown;
+        const auto shown = column.kind == kind ? show(reader.cells()[column.index]) : std::nullopt;
+        if (shown && first && shown != first) return std::nullopt;
+        if (shown) first = shown;
       }
+      rows_left -= first ? 1 : 0;
     }
-    return show(cell_);
+    return first;
   }
 
   char DecimalMark() {
@@ -111,6 +117,11 @@ class TableSource {
       const auto percent =
           ParseCellNumber(Trim(cell_.substr(0, cell_.size() - 1)), ask_decimal_mark_);
       return percent ? std::optional(*percent / 100) : std::nullopt;
+    }
+    if (column.slot == Slot::kIntervalMs && column.factor == kSecondMs) {
+      const std::optional<int64_t> length_ms =
+          ParseDurationMs(ReplaceAll(std::string(cell_), " ", ""));
+      return length_ms ? std::optional(ToSeconds(*length_ms)) : std::nullopt;
     }
     if (column.factor != 1) return std::nullopt;
     if (column.unit == Unit::kCores) return ParseCores(cell_);

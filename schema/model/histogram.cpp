@@ -39,7 +39,10 @@ void Histogram::AddToBin(int64_t index, int64_t weight_ms) {
 }
 
 void Histogram::Merge(const Histogram& other) {
-  if (other.bins_.empty()) return;
+  if (other.bins_.size() <= 1) {
+    for (const Bin& bin : other.bins_) AddToBin(bin.index, bin.weight_ms);
+    return;
+  }
   std::vector<Bin> merged;
   merged.reserve(std::max(bins_.size(), other.bins_.size()));
   auto mine = bins_.begin();

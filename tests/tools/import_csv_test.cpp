@@ -1,0 +1,173 @@
+#include <fmt/core.h>
+
+#include "schema/model/text.h"
+#include "tests/support/history_builder.h"
+#include "tests/tools/import_fixture.h"
+
+namespace headroom {
+namespace {
+
+using testing::HasSubstr;
+
+class ImportCsv : public ImportFixture {
+ protected:
+  static constexpr const char* kHeader = "time,name,interval_s,cpu_cores,memory_limit_bytes\n";
+
+  // Twenty minutes apart, with a resize at row 50, and `b` only up to row 70.
+  static std::string Rows(int first, int end, int stride = 1) {
+    std::string text;
+    for (int row = first; row != end; row += stride) {
+      const int unix_s = 1700000000 + (row * 1200);
+      text += fmt::format("{},a,1200,{},{}\n", unix_s, row % 7, row < 50 ? 4096 : 8192);
+      if (row <= 70) text += fmt::format("{},b,1200,{},\n", unix_s, row % 3);
+    }
+    return text;
+  }
+  std::string History(const std::string& db) {
+    return Sql(db,
+               "SELECT name, started, ended, cpu_core_seconds FROM containers ORDER BY 1;"
+               "SELECT name, valid_from, valid_to, memory_limit_bytes FROM limits ORDER BY 1, 2;"
+               "SELECT name, time, kind FROM events ORDER BY 1, 2, 3;"
+               "SELECT name, time, cpu_cores_mean FROM samples_1h ORDER BY 1, 2;"
+               "SELECT name, time, cpu_cores_last FROM container_status");
+  }
+  void ExpectRefusal(const std::string& text, const std::string& message) {
+    const Finished finished = TryImport("refused.db", {Saved(text)});
+    EXPECT_EQ(finished.status, 1);
+    EXPECT_THAT(finished.err, HasSubstr(message));
+    for (const auto& entry : std::filesystem::directory_iterator(dir_.path())) {
+      EXPECT_NE(entry.path().stem(), "refused");
+    }
+  }
+};
+
+TEST_F(ImportCsv, RowsBecomeSamplesSpellsAndRuns) {
+  EXPECT_THAT(Import("a.db", {Saved(kHeader + Rows(0, 100))}),
+              HasSubstr("imported 171 rows of 2 containers"));
+  EXPECT_EQ(Sql("a.db", "SELECT name, ended IS NULL FROM containers ORDER BY 1"), "a|1\nb|0");
+  EXPECT_EQ(Sql("a.db", "SELECT duration_s FROM limits WHERE name = 'a'"), "60000.0\n60000.0");
+  EXPECT_EQ(Sql("a.db", "SELECT sum(cpu_core_seconds) FROM samples_1h WHERE name = 'a'"),
+            "354000.0");
+  ExpectSound("a.db");
+}
+
+TEST_F(ImportCsv, NeitherTheOrderOfRowsNorThatOfImportsMatters) {
+  Import("whole.db", {Saved(kHeader + Rows(0, 100))});
+  const std::vector<std::vector<std::string>> ways{{Rows(99, -1, -1)},
+                                                   {Rows(0, 40), Rows(30, 80), Rows(80, 100)},
+                                                   {Rows(60, 100), Rows(0, 65)},
+                                                   {Rows(0, 100, 2), Rows(1, 101, 2)}};
+  for (const std::vector<std::string>& parts : ways) {
+    const std::string db = fmt::format("parts{}.db", inputs_);
+    for (const std::string& part : parts) Import(db, {Saved(kHeader + part)});
+    EXPECT_EQ(History(db), History("whole.db"));
+    ExpectSameAnswer(StatusOf(db), StatusOf("whole.db"));
+    ExpectSound(db);
+  }
+}
+
+TEST_F(ImportCsv, RepeatingItChangesNoByteEvenAfterAPrune) {
+  const std::string input = Saved(kHeader + Rows(0, 300));
+  Import("a.db", {input});
+  for (int round = 0; round < 2; ++round) {
+    const std::string before = ReadFile(dir_ / "a.db");
+    EXPECT_THAT(Import("a.db", {input}), HasSubstr("imported 0 rows; 371 already there"));
+    EXPECT_TRUE(ReadFile(dir_ / "a.db") == before);
+    ASSERT_EQ(RunProcess(Headroom({"prune", "--db", dir_ / "a.db"})).status, 0);
+  }
+  EXPECT_THAT(TryImport("a.db", {Saved(kHeader + Rows(-5, 0))}).err, HasSubstr("have been pruned"));
+}
+
+TEST_F(ImportCsv, ABadRowInTheLastFileKeepsAllFilesOut) {
+  Import("a.db", {Saved(kHeader + Rows(0, 10))});
+  const Finished finished = TryImport(
+      "a.db",
+      {Saved(kHeader + Rows(10, 20)), Saved(kHeader + Rows(20, 21) + "1700099999,a,1,x,\n")});
+  EXPECT_THAT(finished.err, HasSubstr("line 4: cpu_cores 'x' is not a number"));
+  EXPECT_EQ(Sql("a.db", "SELECT count(*) FROM samples"), "20");
+}
+
+TEST_F(ImportCsv, AFileAsPeopleSaveItReadsLikeACleanOne) {
+  const std::string clean =
+      "time,name,cpu_cores,memory_bytes\n2024-02-01T10:00:00Z,web,1.125,2048\n"
+      "2024-02-13T10:00:00Z,web,0.5,1048576\n";
+  Import("clean.db", {Saved(clean)});
+  for (const std::string& text :
+       Words{"\xef\xbb\xbf" + ReplaceAll(clean, "\n", "\r\n"), ReplaceAll(clean, "\n", "\r"),
+             ReplaceAll(clean, ",", "\t"), ReplaceAll(clean, "\n", ",\n,,,\n\n"), clean + clean,
+             "Use, by \"container\n\n" + ReplaceAll(clean, ",", " , "),
+             "sep=;\nTime;Name;CPU Cores;Memory (bytes)\n01.02.2024 10:00;web;1,125;2.048\n"
+             "13.02.2024 10:00;web;0,5;1.048.576",
+             "time,name,cpu_cores,memory_bytes\n2/1/2024 10:00 AM,\"web\",1125m,\"2,048\"\n"
+             "2/13/2024 10:00 AM,web,0.5,1Mi\n"}) {
+    SCOPED_TRACE(text);
+    const std::string db = fmt::format("saved{}.db", inputs_);
+    Import(db, {Saved(text)});
+    EXPECT_EQ(StatusOf(db), StatusOf("clean.db"));
+  }
+}
+
+TEST_F(ImportCsv, WhatIsAmbiguousNamesItsLineAndTheFlagThatSettlesIt) {
+  const std::string text = "time;name;cpu_cores\n01/02/2024 10:00;a;1,250\n";
+  ExpectRefusal(text, "line 2: time '01/02/2024 10:00' may have the day or the month first");
+  ExpectRefusal("time;name;cpu_cores;pids\n1;a;2,5;1,000,000\n2;a;2,5;1,000\n",
+                "line 3: pids '1,000' may");
+  EXPECT_THAT(TryImport("a.db", {Saved(text), "--date-order", "dmy"}).err, HasSubstr("--decimal"));
+  Import("a.db", {Saved(text), "--date-order", "dmy", "--decimal", "comma", "--zone", "+02:00",
+                  "--interval", "30s"});
+  EXPECT_EQ(Sql("a.db", "SELECT time, cpu_cores, interval_s FROM samples"),
+            "2024-02-01 08:00:00|1.25|30.0");
+}
+
+TEST_F(ImportCsv, BadInputIsRefusedWithItsCauseAndLeavesNoFile) {
+  const std::string header = "time,name,cpu_cores\n";
+  ExpectRefusal("", "is empty");
+  ExpectRefusal(header, "no rows");
+  ExpectRefusal("when,name,cpu_cores\n1,a,1\n", "--column time=HEADER");
+  ExpectRefusal(header + "1,a,1,5\n", "line 2: 4 cells, but the header has 3");
+  ExpectRefusal(header + "1,\"a,1\n2,a,1\n", "line 2: a quotation mark is never closed");
+  ExpectRefusal(header + "1,a,-1\n", "is negative");
+  ExpectRefusal(header + "1,caf\xe9,1\n", "is not UTF-8");
+  ExpectRefusal(std::string("\xff\xfet\0i\0", 6), "UTF-16");
+  ExpectRefusal(header + std::string(2 * kMiB, 'x'), "line 2: longer than the limit of 1Mi");
+  const std::string huge = Saved(header);
+  std::filesystem::resize_file(huge, 65 * kGiB);  // Sparse.
+  EXPECT_THAT(TryImport("a.db", {huge}).err, HasSubstr("larger than the limit of 64Gi"));
+}
+
+TEST_F(ImportCsv, ARowCoversTheTimeSinceTheOneBeforeButNotAHole) {
+  Import("a.db", {Saved("time,name,pids\n1000,a,1\n1060,a,1\n1121,a,1\n1181,a,1\n9000,a,1\n")});
+  EXPECT_EQ(Sql("a.db", "SELECT group_concat(interval_s) FROM samples"),
+            "60.0,60.0,61.0,60.0,60.0");
+}
+
+TEST_F(ImportCsv, ColumnsOfAnotherLayoutAreMappedAndScaled) {
+  const std::string input = Saved("at,who,Used MB,team\n1700000000,a,3,web\n");
+  Import("a.db", {input, "--column", "time=at", "--column", "name=who", "--column",
+                  "memory_bytes=used mb*1048576", "--column", "label.team=team"});
+  EXPECT_EQ(Sql("a.db", "SELECT memory_bytes = 3145728, labels FROM samples"),
+            R"(1|{"team":"web"})");
+  EXPECT_EQ(TryImport("a.db", {input, "--column", "memory=at"}).status, 2);
+}
+
+TEST_F(ImportCsv, ARecordingIsNeverImportedInto) {
+  HistoryBuilder(dir_ / "recorded.db").Tick();
+  const std::string input = Saved(kHeader + Rows(0, 2));
+  EXPECT_THAT(TryImport("recorded.db", {input}).err, HasSubstr("holds a recording"));
+  EXPECT_EQ(RunProcess(Headroom({"import", input})).status, 2);
+}
+
+TEST_F(ImportCsv, AGwaMachineHoldsNothingWhileItIsSwitchedOff) {
+  dir_.Write("trace/vm7.csv",
+             "Timestamp [ms];\tCPU cores;\tCPU usage [%];\tMemory capacity provisioned [KB];\t"
+             "Memory usage [KB]\n1700000000;\t4;\t50.0;\t2048.0;\t1024.0\n"
+             "1700000300;\t0;\t0.0;\t0.0;\t0.0\n1700000600;\t4;\t110.0;\t2048.0;\t512.0\n");
+  Import("a.db", {dir_ / "trace", "--from", "gwa"});
+  EXPECT_EQ(
+      Sql("a.db", "SELECT name, cpu_cores, memory_bytes / 1024, cpu_limit_cores FROM samples"),
+      "vm7|2.0|1024.0|4.0\nvm7|4.4|512.0|4.0");
+  EXPECT_EQ(Sql("a.db", "SELECT sum(duration_s) FROM limits"), "600.0");
+}
+
+}  // namespace
+}  // namespace headroom
