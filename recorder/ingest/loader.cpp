@@ -25,6 +25,7 @@ class StagedLoader {
         surveyed_(std::move(surveyed)),
         result_(result),
         runs_(surveyed_.size()),
+        was_odd_(surveyed_.size()),
         rollups_(db) {
     OpenRuns();
   }
@@ -43,7 +44,13 @@ class StagedLoader {
     series.held_to_ms = row.unix_ms;
     const int64_t from_ms = run->Follow(row.unix_ms, sample, LimitsOf(row, staging_));
     Derive(sample, run->limits().yardstick());
-    waiting_.push_back({run->node(), from_ms, {run->row(), run->spell(), sample}});
+    // A late or early sample does not change the resolution, but a second in a row does.
+    const bool odd =
+        std::abs(sample.interval_ms - series.usual_interval_ms) * 4 > series.usual_interval_ms;
+    const int64_t step_ms =
+        odd && was_odd_[row.series] ? sample.interval_ms : series.usual_interval_ms;
+    was_odd_[row.series] = odd;
+    waiting_.push_back({run->node(), from_ms, step_ms, {run->row(), run->spell(), sample}});
     if (row.Has(Slot::kStored)) return;
     ++result_.rows_added;
     result_.times = {result_.times ? result_.times->from_ms : row.unix_ms, row.unix_ms};
@@ -67,6 +74,7 @@ class StagedLoader {
   struct Waiting {
     int64_t node = 0;
     int64_t from_ms = 0;
+    int64_t step_ms = 0;
     SampleRow row;
   };
 
@@ -120,12 +128,14 @@ class StagedLoader {
     const int64_t node = of_one_node.front()->node;
     Window span{unix_ms_, unix_ms_};
     int64_t interval_ms = 0;
+    int64_t step_ms = 0;
     for (const Waiting* each : of_one_node) {
       span.from_ms = std::min(span.from_ms, each->from_ms);
       interval_ms = std::max(interval_ms, each->row.sample.interval_ms);
+      step_ms = std::max(step_ms, each->step_ms);
     }
-    db_.Run("INSERT INTO _tick (unix_ms, node, covered_ms, interval_ms) VALUES (?1, ?2, ?3, ?3)",
-            unix_ms_, node, interval_ms);
+    db_.Run("INSERT INTO _tick (unix_ms, node, covered_ms, interval_ms) VALUES (?, ?, ?, ?)",
+            unix_ms_, node, interval_ms, step_ms);
     const int64_t tick = db_.last_insert_id();
     for (const Waiting* each : of_one_node) {
       const SampleRow& row = each->row;
@@ -150,6 +160,7 @@ class StagedLoader {
   std::vector<SurveyedSeries> surveyed_;
   ImportResult& result_;
   std::vector<std::unique_ptr<RunWriter>> runs_;  // By series; null if it has nothing new.
+  std::vector<bool> was_odd_;
   int64_t unix_ms_ = 0;
   std::vector<Waiting> waiting_;  // The samples of that time.
   std::vector<const Waiting*> in_order_;

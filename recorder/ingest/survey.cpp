@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <map>
 
 #include "recorder/ingest/unload.h"
@@ -141,7 +142,9 @@ std::vector<SurveyedSeries> SurveyStaged(Connection& db, Staging& staging,
     }
     if (row.Has(Slot::kSwitchedOff)) return;
     SeriesTally& tally = tallies[row.series];
-    if (!row.Has(Slot::kIntervalMs)) {
+    if (const std::optional<double> given_ms = row.Get(Slot::kIntervalMs)) {
+      tally.steps.Add(std::llround(*given_ms));
+    } else {
       tally.lacks_interval = true;
       if (tally.previous_ms) tally.steps.Add(row.unix_ms - *tally.previous_ms);
     }

@@ -13,8 +13,8 @@ namespace headroom {
 // What must be known of a staged container before its first row is written.
 struct SurveyedSeries {
   std::optional<int64_t> first_ms;  // Of its rows that are to be written.
-  int64_t usual_interval_ms = 0;    // For rows that give none.
-  int64_t held_to_ms = -1;          // Rows up to this time are not written.
+  int64_t usual_interval_ms = 0;
+  int64_t held_to_ms = -1;  // Rows up to this time are not written.
 };
 
 // Goes through the rows once, by series. It counts those that the file already has, and unloads

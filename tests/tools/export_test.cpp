@@ -29,7 +29,9 @@ TEST_F(Export, ImportingItGivesTheSameStatus) {
           history[names[index]].values[info.metric] = (tick + 1.0) / static_cast<double>(index + 3);
       }
     }
-    history.Tick(5000 + (tick % 3));
+    Batch batch = history.NextBatch(tick == 39 ? 2000 : 4999 + (tick % 3));
+    batch.interval_ms = 5000;
+    history.store().Write(batch);
   }
   for (const std::string format : {"csv", "jsonl"}) {
     Import(format, {Saved(Run({"--format", format}).out)});

@@ -75,7 +75,8 @@ TEST_F(ImportCsv, RepeatingItChangesNoByteEvenAfterAPrune) {
     EXPECT_TRUE(ReadFile(dir_ / "a.db") == before);
     ASSERT_EQ(RunProcess(Headroom({"prune", "--db", dir_ / "a.db"})).status, 0);
   }
-  EXPECT_THAT(TryImport("a.db", {Saved(kHeader + Rows(-5, 0))}).err, HasSubstr("have been pruned"));
+  EXPECT_THAT(TryImport("a.db", {Saved(std::string(kHeader) + "1600000000,a,1,1,\n")}).err,
+              HasSubstr("have been pruned"));
 }
 
 TEST_F(ImportCsv, ABadRowInTheLastFileKeepsAllFilesOut) {
