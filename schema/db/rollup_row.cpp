@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <bit>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <vector>
@@ -20,19 +19,10 @@ struct RollupTable {
   std::string select_sql;
 };
 
-// A bit for each metric.
-using MetricSet = uint64_t;
-constexpr MetricSet kEveryMetric = ~MetricSet{0};
-
-bool Includes(MetricSet metrics, const MetricInfo& info) {
-  return info.kind != MetricKind::kRelative &&
-         ((metrics >> static_cast<size_t>(info.metric)) & 1U) != 0;
-}
-
-RollupTable DescribeRollupTable(Subject subject, Tier tier, MetricSet metrics = kEveryMetric) {
+RollupTable DescribeRollupTable(Subject subject, Tier tier) {
   std::vector<std::string> columns{"id", "spell", "samples", "covered_ms", "step_ms", "irregular"};
   for (const MetricInfo& info : MetricsOf(subject)) {
-    if (!Includes(metrics, info)) continue;
+    if (info.kind == MetricKind::kRelative) continue;
     columns.push_back(fmt::format("{}_sum", info.column));
     if (info.kind == MetricKind::kCount) continue;
     columns.push_back(fmt::format("{}_max", info.column));
@@ -55,29 +45,6 @@ const RollupTable& RollupTableOf(Subject subject, Tier tier) {
   return tables.at({subject, tier});
 }
 
-// A column costs time even when it is NULL, and an imported trace has few metrics. So a summary
-// with few gets a statement of its own, up to a number of them.
-std::pair<MetricSet, std::string_view> ReplaceStatementFor(Subject subject, Tier tier,
-                                                           const Summary& summary) {
-  constexpr int kFewMetrics = 12;
-  constexpr size_t kMostStatements = 24;
-  thread_local std::map<std::tuple<MetricSet, Subject, Tier>, std::string> narrow;
-  MetricSet known = 0;
-  for (size_t index = 0; index < kMetricCount; ++index) {
-    known |= MetricSet{summary.parts[index].covered_ms > 0} << index;
-  }
-  auto found = narrow.find({known, subject, tier});
-  if (found == narrow.end() && std::popcount(known) <= kFewMetrics &&
-      narrow.size() < kMostStatements) {
-    found = narrow
-                .emplace(std::tuple(known, subject, tier),
-                         DescribeRollupTable(subject, tier, known).replace_sql)
-                .first;
-  }
-  if (found != narrow.end()) return {known, found->second};
-  return {kEveryMetric, RollupTableOf(subject, tier).replace_sql};
-}
-
 double StoredPerUnit(const MetricInfo& info, int64_t step_ms) {
   return info.kind == MetricKind::kRate
              ? static_cast<double>(step_ms) * (info.amounts_per_unit / kSecondMs)
@@ -85,7 +52,7 @@ double StoredPerUnit(const MetricInfo& info, int64_t step_ms) {
 }
 
 double StoredExtreme(double value, double stored_per_unit) {
-  const double whole = std::rint(value * stored_per_unit);
+  const double whole = std::round(value * stored_per_unit);
   return whole / stored_per_unit == value ? whole : value * stored_per_unit;
 }
 
@@ -172,11 +139,11 @@ std::string CoveredMsSql(const MetricInfo& info) {
 void WriteRollup(Connection& db, Subject subject, Tier tier, int64_t bucket, int64_t member,
                  const Summary& summary) {
   const int64_t step_ms = UsualIntervalMs(summary);
-  const auto [metrics, sql] = ReplaceStatementFor(subject, tier, summary);
-  Cursor row = db.Query(sql, RowId(bucket, member), summary.spell, summary.samples,
-                        summary.covered_ms, step_ms, EncodeIrregular(subject, summary));
+  Cursor row =
+      db.Query(RollupTableOf(subject, tier).replace_sql, RowId(bucket, member), summary.spell,
+               summary.samples, summary.covered_ms, step_ms, EncodeIrregular(subject, summary));
   for (const MetricInfo& info : MetricsOf(subject)) {
-    if (Includes(metrics, info)) BindPart(row, info, summary.part(info.metric), step_ms);
+    if (info.kind != MetricKind::kRelative) BindPart(row, info, summary.part(info.metric), step_ms);
   }
   row.Next();
   if (!HasHistograms(tier)) return;
