@@ -24,8 +24,7 @@ void FindReplicas(const WorkloadHistory& history, const Plan& plan, WorkloadAdvi
       advice.replicas.push_back(run.container);
     }
   }
-  std::ranges::stable_sort(advice.replicas, {},
-                           [](const Container& each) { return each.identity.name; });
+  std::ranges::sort(advice.replicas, {}, [](const Container& each) { return each.identity.name; });
   advice.running = last_end_ms >= plan.window.to_ms - slack_ms;
 }
 

@@ -207,6 +207,10 @@ WorkloadHistories ReadWorkloadHistories(Fleet& fleet, const Window& window,
   WorkloadHistories histories{
       .plan = PlanWindow(fleet, window, {.histograms = true, .coarsest = tier}),
       .slice_ms = SpanMs(tier)};
+  // Where the hours have expired, a short window is answered in days too.
+  for (const Piece& piece : histories.plan.pieces) {
+    histories.slice_ms = std::max(histories.slice_ms, SpanMs(piece.tier));
+  }
   std::map<std::string, SlicedRun> runs;
   for (size_t index = 0; index < selected.size(); ++index) {
     Recording& recording = fleet.recordings[index];

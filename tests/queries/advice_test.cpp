@@ -227,6 +227,14 @@ TEST_F(Advising, ARunInTwoFilesCountsOnce) {
   EXPECT_EQ(twice.advised.reason, alone.advised.reason);
 }
 
+TEST_F(Advising, AnOldDayIsAdvisedFromWhatIsLeftOfIt) {
+  Start("app", 1000 * kMiB);
+  Days(40);
+  Fleet fleet = FleetOf({folder_.path()});
+  const Advice advice = QueryAdvice(fleet, {kTestEpochMs, kTestEpochMs + kDayMs}, {});
+  EXPECT_EQ(advice.workloads.at(0).advised.memory_limit_bytes, 1150 * kMiB);
+}
+
 TEST_F(Advising, TheBacktestKnowsNeitherLaterUseNorLaterLimits) {
   HistoryBuilder::Run& run = Start("app", 1000 * kMiB);
   run.limits.memory_bytes = Limit::Own(kGiB);
