@@ -60,8 +60,7 @@ headroom_library(service recorder/service collect store)
 headroom_library(queries queries db)
 headroom_library(render tools/render model)
 headroom_library(reports tools/reports queries render)
-headroom_library(cli tools/cli service reports Boost::program_options)
-target_link_libraries(cli PUBLIC ingest)
+headroom_library(cli tools/cli service ingest reports Boost::program_options)
 target_compile_definitions(cli PRIVATE HEADROOM_VERSION="${PROJECT_VERSION}")
 
 # Defines `function` of `header` in `target`, with the files that match the remaining arguments.
