@@ -163,7 +163,7 @@ std::chrono::year_month_day DateOf(const SpelledTime& time,
 int64_t LocalOffsetMs(int64_t unix_ms) {
   const std::time_t unix_s = unix_ms / kSecondMs;
   std::tm fields{};
-  localtime_r(&unix_s, &fields);
+  if (localtime_r(&unix_s, &fields) == nullptr) return 0;
   return fields.tm_gmtoff * kSecondMs;
 }
 

@@ -115,7 +115,7 @@ void RowSorter::Add(const StagedRow& row) {
 void RowSorter::Spill() {
   if (keys_.empty()) return;
   if (!scratch_) scratch_ = OpenScratchFile(scratch_folder_);
-  std::ranges::stable_sort(keys_);  // The faster sort for input that is nearly in order.
+  std::ranges::sort(keys_);
   std::string block;
   for (const Key& key : keys_) {
     block.append(&pending_[key.place], PackedBytes(&pending_[key.place]));
@@ -131,7 +131,7 @@ void RowSorter::Spill() {
 
 void RowSorter::ForEachPacked(const std::function<void(const char*)>& visit) {
   if (!scratch_) {
-    std::ranges::stable_sort(keys_);
+    std::ranges::sort(keys_);
     for (const Key& key : keys_) visit(&pending_[key.place]);
     return;
   }

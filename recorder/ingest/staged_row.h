@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
 
@@ -47,7 +48,7 @@ enum class Slot : uint8_t {
 inline constexpr size_t kSlotCount = static_cast<size_t>(Slot::kStored) + 1;
 static_assert(kSlotCount <= 64);
 
-constexpr Slot SlotFor(Metric metric) { return static_cast<Slot>(metric); }
+constexpr Slot SlotFor(Metric metric) { return std::bit_cast<Slot>(metric); }
 constexpr uint64_t BitOf(Slot slot) { return uint64_t{1} << static_cast<size_t>(slot); }
 
 // One container at one time, as any source gives it. It is all numbers, so that it sorts on disk.

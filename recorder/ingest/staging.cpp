@@ -89,7 +89,7 @@ std::string Staging::TextOf(std::optional<double> interned) const {
 
 Limits LimitsOf(const StagedRow& row, const Staging& staging) {
   using enum Slot;
-  Requests requests{row.Get(kMemoryRequest), row.Get(kCpuRequest), row.Get(kVcores)};
+  const Requests requests{row.Get(kMemoryRequest), row.Get(kCpuRequest), row.Get(kVcores)};
   const std::optional<double> claimed_bytes =
       requests.memory_bytes ? std::nullopt : row.Get(kAllocatedMemory);
   const std::optional<double> claimed_cores =

@@ -125,7 +125,7 @@ class TableSource {
     }
     if (column.factor != 1) return std::nullopt;
     if (column.unit == Unit::kCores) return ParseCores(cell_);
-    if (column.unit == Unit::kBytes) return std::optional<double>(ParseSizeBytes(cell_));
+    if (column.unit == Unit::kBytes) return ParseSizeBytes(cell_);
     return std::nullopt;
   }
 
