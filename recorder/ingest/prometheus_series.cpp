@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "recorder/naming/pod_list.h"
 #include "schema/model/text.h"
 
 namespace headroom {
@@ -131,18 +132,10 @@ Identity IdentityOfSeries(const Labels& labels, const SeriesOrigin& origin) {
 }
 
 std::string WorkloadOfPod(const Identity& identity, std::string_view owner, std::string_view node) {
-  if (owner.empty()) {
-    owner = identity.labels.at("pod");
-    if (owner.ends_with(fmt::format("-{}", node))) {  // A static pod.
-      owner.remove_suffix(node.size() + 1);
-    } else if (!DropSuffix(owner, kSuffixLetters, 5, 5)) {
-      DropSuffix(owner, kSuffixDigits, 1, 4);
-    } else if (!DropSuffix(owner, kSuffixDigits, 8, 10)) {
-      DropSuffix(owner, kSuffixLetters, 7, 10);
-    }
-  }
-  return fmt::format("{}/{}/{}", identity.labels.at("namespace"), owner,
-                     identity.labels.at("container"));
+  return fmt::format(
+      "{}/{}/{}", identity.labels.at("namespace"),
+      owner.empty() ? GuessPodOwner(identity.labels.at("pod"), node) : std::string(owner),
+      identity.labels.at("container"));
 }
 
 }  // namespace headroom

@@ -8,19 +8,12 @@
 namespace headroom {
 namespace {
 
-AdvicePolicy ChosenAdvicePolicy(const Arguments& arguments) {
-  std::vector<std::string> names;
-  names.reserve(kAdvicePolicies.size());
-  for (const AdvicePolicy policy : kAdvicePolicies) names.emplace_back(PolicyName(policy));
-  return *std::ranges::find(kAdvicePolicies, arguments.Choice("policy", names), PolicyName);
-}
-
 int RunAdvise(const Arguments& arguments) {
   const std::vector<std::string> changes = ChangeFormats();
   const std::string format = arguments.Text("format").value_or("");
   const bool as_change = std::ranges::find(changes, format) != changes.end();
   const Output output = as_change ? Output{} : OutputOf(arguments, changes);
-  const AdvicePolicy policy = ChosenAdvicePolicy(arguments);
+  const AdvicePolicy policy = AdvicePolicyOf(arguments);
   const Selection selection = SelectionOf(arguments);
   Advice advice;
   WithFleet(arguments, 14 * kDayMs, [&](Fleet& fleet, const Window& window) {
@@ -35,10 +28,9 @@ int RunAdvise(const Arguments& arguments) {
 
 Command AdviseCommand() {
   return {"advise", "[NAME...]", "Right-sized limits and requests for each workload, backtested",
-          Concatenate(
-              {QueryOptions("14d"),
-               {{"policy", "POLICY", "headroom (default), or the published rules of krr or vpa"},
-                FormatOption(", or the change to make: " + Join(ChangeFormats(), ", "))}}),
+          Concatenate({QueryOptions("14d"),
+                       {PolicyOption(),
+                        FormatOption(", or the change to make: " + Join(ChangeFormats(), ", "))}}),
           RunAdvise};
 }
 

@@ -24,13 +24,6 @@ std::string ReportFormatOf(const Arguments& arguments) {
   return format == by_ending.end() ? "table" : format->second;
 }
 
-AdvicePolicy ReportPolicyOf(const Arguments& arguments) {
-  std::vector<std::string> names;
-  names.reserve(kAdvicePolicies.size());
-  for (const AdvicePolicy policy : kAdvicePolicies) names.emplace_back(PolicyName(policy));
-  return *std::ranges::find(kAdvicePolicies, arguments.Choice("policy", names), PolicyName);
-}
-
 // Its journals count as a part of a database, and are not there at all times.
 bool IsPartOfDatabase(const std::filesystem::path& path) {
   std::error_code ignored;
@@ -73,7 +66,7 @@ int RunReport(const Arguments& arguments) {
   }
   const CapacityRequest request{
       .by = arguments.Text("by").value_or(""),
-      .policy = ReportPolicyOf(arguments),
+      .policy = AdvicePolicyOf(arguments),
       .node_size = {arguments.SizeBytes("node-memory"), arguments.Cores("node-vcores")},
       .prices = {arguments.Number("price-gib-hour"), arguments.Number("price-core-hour")},
       .plots = format == "html"};
@@ -103,7 +96,7 @@ Command ReportCommand() {
             {"price-gib-hour", "PRICE", "What a GiB of memory costs an hour"},
             {"node-memory", "SIZE", "Pack into nodes with this much (default: the largest's)"},
             {"node-vcores", "CPUS", "Pack into nodes with this many (default: the largest's)"},
-            {"policy", "POLICY", "For the advice: headroom (default), krr or vpa"},
+            PolicyOption(),
             FormatOption(", markdown, html"),
             {"output", "FILE", "Write it here; .html, .md, .json or .csv sets the format", false,
              'o'}}}),

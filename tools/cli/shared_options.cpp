@@ -139,6 +139,17 @@ void WithFleet(const Arguments& arguments, int64_t default_window_ms,
   for (const std::string& note : fleet.notes) Log(note);
 }
 
+Option PolicyOption() {
+  return {"policy", "POLICY", "Advise by headroom's rule (default), or by that of krr or vpa"};
+}
+
+AdvicePolicy AdvicePolicyOf(const Arguments& arguments) {
+  std::vector<std::string> names;
+  names.reserve(kAdvicePolicies.size());
+  for (const AdvicePolicy policy : kAdvicePolicies) names.emplace_back(PolicyName(policy));
+  return *std::ranges::find(kAdvicePolicies, arguments.Choice("policy", names), PolicyName);
+}
+
 void Print(const std::string& text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw Error("cannot write the output: " + LastSystemError());

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "queries/advice.h"
 #include "queries/containers.h"
 #include "tools/cli/command.h"
 #include "tools/reports/answer.h"
@@ -34,6 +35,9 @@ Selection SelectionOf(const Arguments& arguments);
 // Opens the files, calls `query`, logs their notes and closes them. Print the result afterwards.
 void WithFleet(const Arguments& arguments, int64_t default_window_ms,
                const std::function<void(Fleet&, const Window&)>& query);
+
+Option PolicyOption();
+AdvicePolicy AdvicePolicyOf(const Arguments& arguments);
 
 // To stdout. Throws Error if that cannot be written.
 void Print(const std::string& text);

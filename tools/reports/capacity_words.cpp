@@ -32,7 +32,7 @@ std::string CountWords(int64_t count, const std::string& noun) {
 
 std::string WithThousands(std::string digits) {
   for (size_t at = std::min(digits.find('.'), digits.size()); at > 3; at -= 3) {
-    digits.insert(at - 3, ",");
+    digits.insert(at - 3, 1, ',');
   }
   return digits;
 }
