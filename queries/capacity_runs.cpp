@@ -176,7 +176,7 @@ Spans DuringLife(const Spans& sampled, const Window& life) {
 }  // namespace
 
 Spend RunTrack::SpendOf(Resource resource) const {
-  const double per_hour = static_cast<double>(kHourMs) * (resource == Resource::kMemory ? kGiB : 1);
+  const auto per_hour = static_cast<double>(kHourMs * (resource == Resource::kMemory ? kGiB : 1));
   const Side& side = sides[resource];
   if (side.known_ms == 0) return {};
   if (!side.allocated_ms) return {.used_hours = side.used_ms / per_hour};

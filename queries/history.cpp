@@ -64,7 +64,8 @@ class StepCollector {
 
 Plan PlanSteps(Fleet& fleet, const Window& window, int64_t& step_ms) {
   Tier finest = Tier::kRaw;
-  while (!IsIntact(fleet, {finest, window}, false)) finest = Coarser(finest);
+  while (finest != Tier::kDay && !IsIntact(fleet, {finest, window}, false))
+    finest = Coarser(finest);
   if (finest != Tier::kRaw) step_ms = CeilTo(std::max<int64_t>(1, step_ms), SpanMs(finest));
   Tier coarsest = finest;
   while (coarsest != Tier::kDay && step_ms > 0 && step_ms % SpanMs(Coarser(coarsest)) == 0) {

@@ -76,12 +76,13 @@ std::vector<Neighbour> GrowingNeighbours(Fleet& fleet, const PostMortem& report)
         !last_bytes || run.container.ended_ms.value_or(INT64_MAX) < during.to_ms) {
       continue;
     }
+    const double to_bytes = last_bytes.value_or(0);
     const double first_bytes =
         identity.started_ms > std::max(during.from_ms, subject.started_ms.value_or(0))
             ? 0
-            : run.points.front().readings.front().min.value_or(*last_bytes);
-    if (*last_bytes - first_bytes >= std::max<double>(kMiB, first_bytes / 10)) {
-      neighbours.push_back({run.container, first_bytes, *last_bytes});
+            : run.points.front().readings.front().min.value_or(to_bytes);
+    if (to_bytes - first_bytes >= std::max<double>(kMiB, first_bytes / 10)) {
+      neighbours.push_back({run.container, first_bytes, to_bytes});
     }
   }
   std::ranges::sort(neighbours, {},

@@ -20,8 +20,8 @@ struct TrendPoint {
 std::vector<TrendPoint> PeakOfEachDay(const Grid& grid, const Curve& curve) {
   const auto steps_per_day = static_cast<size_t>(std::max<int64_t>(1, kDayMs / grid.step_ms));
   std::vector<TrendPoint> peaks;
-  double day = -0.5;
-  for (size_t end = curve.size(); end > 0; day -= 1) {
+  for (size_t end = curve.size(), days_back = 0; end > 0; ++days_back) {
+    const double day = -0.5 - static_cast<double>(days_back);
     const size_t begin = end - std::min(end, steps_per_day);
     std::optional<double> highest;
     size_t known = 0;

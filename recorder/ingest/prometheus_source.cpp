@@ -16,7 +16,8 @@ constexpr double kNoLimitFrom = 0x1p62;
 
 void CopySlots(const StagedRow& from, StagedRow& to) {
   for (size_t index = 0; index < kSlotCount; ++index) {
-    to.Set(static_cast<Slot>(index), from.Get(static_cast<Slot>(index)));
+    const auto slot = std::bit_cast<Slot>(static_cast<uint8_t>(index));
+    to.Set(slot, from.Get(slot));
   }
 }
 

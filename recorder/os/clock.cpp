@@ -1,13 +1,16 @@
 #include "recorder/os/clock.h"
 
+#include <cerrno>
 #include <ctime>
+#include <system_error>
 
 namespace headroom {
 namespace {
 
 int64_t ReadClockUs(clockid_t clock) {
   timespec time{};
-  clock_gettime(clock, &time);
+  if (clock_gettime(clock, &time) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot read the clock");
   return (time.tv_sec * 1'000'000) + (time.tv_nsec / 1000);
 }
 

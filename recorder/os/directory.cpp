@@ -18,7 +18,7 @@ constexpr size_t kLargestFileBytes = 16UL * 1024 * 1024;
 // read well short of a page is surely the end, and saves asking again.
 constexpr ssize_t kSurelyShortBytes = 3072;
 
-bool ForEachEntry(const std::string& path, const std::function<void(DIR*, const dirent&)>& visit) {
+bool ForEachEntry(const std::string& path, const std::function<void(const dirent&)>& visit) {
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
   if (!folder) return false;
   while (true) {
@@ -26,7 +26,7 @@ bool ForEachEntry(const std::string& path, const std::function<void(DIR*, const 
     const dirent* entry = readdir(folder.get());
     if (entry == nullptr) return errno == 0;
     const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") visit(folder.get(), *entry);
+    if (name != "." && name != "..") visit(*entry);
   }
 }
 
@@ -34,7 +34,7 @@ bool ForEachEntry(const std::string& path, const std::function<void(DIR*, const 
 
 std::optional<std::string_view> ReadWhole(const Descriptor& file) {
   if (!file) return std::nullopt;
-  thread_local std::string buffer(kFirstBufferBytes, '\0');
+  static thread_local std::string buffer(kFirstBufferBytes, '\0');
   size_t length = 0;
   while (length < kLargestFileBytes) {
     if (length + kFirstBufferBytes / 2 > buffer.size()) buffer.resize(buffer.size() * 2);
@@ -79,12 +79,12 @@ std::optional<std::string> Directory::ReadLink(std::string_view relative) const 
 
 bool Directory::ForEachFolder(std::string_view relative,
                               const std::function<void(std::string_view, uint64_t)>& visit) const {
-  return ForEachEntry(PathOf(relative), [&](DIR* folder, const dirent& entry) {
-    struct stat status{};
+  return ForEachEntry(PathOf(relative), [&](const dirent& entry) {
+    std::error_code gone;
     if (entry.d_type == DT_DIR ||
         (entry.d_type == DT_UNKNOWN &&
-         fstatat(dirfd(folder), entry.d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-         S_ISDIR(status.st_mode))) {
+         is_directory(
+             symlink_status(std::filesystem::path(PathOf(relative)) / entry.d_name, gone)))) {
       visit(entry.d_name, entry.d_ino);
     }
   });
@@ -92,8 +92,7 @@ bool Directory::ForEachFolder(std::string_view relative,
 
 std::vector<std::string> Directory::List(std::string_view relative) const {
   std::vector<std::string> names;
-  ForEachEntry(PathOf(relative),
-               [&](DIR* /*folder*/, const dirent& entry) { names.emplace_back(entry.d_name); });
+  ForEachEntry(PathOf(relative), [&](const dirent& entry) { names.emplace_back(entry.d_name); });
   std::ranges::sort(names);
   return names;
 }

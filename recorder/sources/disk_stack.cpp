@@ -66,7 +66,7 @@ void DiskStack::AddBeneath(const std::string& folder, int depth,
                            std::set<std::string>& beneath) const {
   if (depth == kDeepestStack) return;
   for (const std::string& slave : sys_.List(folder + "/slaves")) {
-    const std::string slave_folder = folder + "/slaves/" + slave;
+    const std::string slave_folder = std::filesystem::path(folder) / "slaves" / slave;
     if (const FileText number = sys_.Read(slave_folder + "/dev")) beneath.emplace(Trim(*number));
     const std::string whole = WholeDiskOf(slave);
     beneath.insert(number_of_.contains(whole) ? number_of_.at(whole) : whole);

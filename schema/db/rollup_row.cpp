@@ -20,7 +20,7 @@ struct RollupTable {
 };
 
 RollupTable DescribeRollupTable(Subject subject, Tier tier) {
-  std::vector<std::string> columns{"id", "spell", "samples", "covered_ms", "step_ms", "irregular"};
+  std::vector<std::string> columns{"id", "spell", "samples", "odd_ms", "step_ms", "irregular"};
   for (const MetricInfo& info : MetricsOf(subject)) {
     if (info.kind == MetricKind::kRelative) continue;
     columns.push_back(fmt::format("{}_sum", info.column));
@@ -110,8 +110,9 @@ Part PartAt(const Cursor& row, int column, const MetricInfo& info, int64_t cover
 }
 
 Summary SummaryAt(const Cursor& row, Subject subject) {
-  Summary summary{.samples = row.Int(2), .covered_ms = row.Int(3), .spell = row.Int(1)};
+  Summary summary{.samples = row.Int(2), .spell = row.Int(1)};
   const int64_t step_ms = row.Int(4);
+  summary.covered_ms = summary.samples * step_ms + row.Int(3);
   const nlohmann::json irregular =
       row.Bytes(5).empty() ? nlohmann::json() : nlohmann::json::parse(row.Bytes(5), nullptr, false);
   summary.mixed_spells = irregular.contains("mixed");
@@ -141,7 +142,8 @@ void WriteRollup(Connection& db, Subject subject, Tier tier, int64_t bucket, int
   const int64_t step_ms = UsualIntervalMs(summary);
   Cursor row =
       db.Query(RollupTableOf(subject, tier).replace_sql, RowId(bucket, member), summary.spell,
-               summary.samples, summary.covered_ms, step_ms, EncodeIrregular(subject, summary));
+               summary.samples, summary.covered_ms - summary.samples * step_ms, step_ms,
+               EncodeIrregular(subject, summary));
   for (const MetricInfo& info : MetricsOf(subject)) {
     if (info.kind != MetricKind::kRelative) BindPart(row, info, summary.part(info.metric), step_ms);
   }

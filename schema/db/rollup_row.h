@@ -14,6 +14,7 @@ namespace headroom {
 
 // A Summary as a row of a rollup table. The columns lose nothing, yet are mostly small integers:
 //   X_max, X_min    for a rate, amounts per `step_ms`, which is the samples' usual interval.
+//   odd_ms          what `covered_ms` has beyond `samples` such steps.
 //   X_range         a gauge's minimum is near its maximum, so it has their distance instead.
 //   X_sum           a rate's or count's amount; a gauge's integral above its minimum; otherwise the
 //                   integral.

@@ -178,7 +178,8 @@ CREATE INDEX _bucket_by_time ON _bucket (span_ms, time);
 -- schema/db/rollup_row.h defines the columns of the rollups.
 
 CREATE TABLE _container_rollup_5m (
-  id INTEGER PRIMARY KEY, spell, samples, covered_ms, step_ms, irregular,
+  id INTEGER PRIMARY KEY, spell, samples, odd_ms, step_ms, irregular,
+  covered_ms AS (samples * step_ms + odd_ms) VIRTUAL,
   cpu_us_sum, cpu_us_max, cpu_us_min, system_us_sum, system_us_max, system_us_min, periods_sum,
   throttled_periods_sum, memory_pages_sum, memory_pages_max, memory_pages_range, usage_pages_sum,
   usage_pages_max, usage_pages_range, anon_pages_sum, anon_pages_max, anon_pages_range,
@@ -194,7 +195,8 @@ CREATE TABLE _container_rollup_5m (
 );
 
 CREATE TABLE _container_rollup_1h (
-  id INTEGER PRIMARY KEY, spell, samples, covered_ms, step_ms, irregular,
+  id INTEGER PRIMARY KEY, spell, samples, odd_ms, step_ms, irregular,
+  covered_ms AS (samples * step_ms + odd_ms) VIRTUAL,
   cpu_us_sum, cpu_us_max, cpu_us_min, system_us_sum, system_us_max, system_us_min, periods_sum,
   throttled_periods_sum, memory_pages_sum, memory_pages_max, memory_pages_range, usage_pages_sum,
   usage_pages_max, usage_pages_range, anon_pages_sum, anon_pages_max, anon_pages_range,
@@ -210,7 +212,8 @@ CREATE TABLE _container_rollup_1h (
 );
 
 CREATE TABLE _container_rollup_1d (
-  id INTEGER PRIMARY KEY, spell, samples, covered_ms, step_ms, irregular,
+  id INTEGER PRIMARY KEY, spell, samples, odd_ms, step_ms, irregular,
+  covered_ms AS (samples * step_ms + odd_ms) VIRTUAL,
   cpu_us_sum, cpu_us_max, cpu_us_min, system_us_sum, system_us_max, system_us_min, periods_sum,
   throttled_periods_sum, memory_pages_sum, memory_pages_max, memory_pages_range, usage_pages_sum,
   usage_pages_max, usage_pages_range, anon_pages_sum, anon_pages_max, anon_pages_range,
@@ -226,7 +229,8 @@ CREATE TABLE _container_rollup_1d (
 );
 
 CREATE TABLE _node_rollup_5m (
-  id INTEGER PRIMARY KEY, spell, samples, covered_ms, step_ms, irregular,
+  id INTEGER PRIMARY KEY, spell, samples, odd_ms, step_ms, irregular,
+  covered_ms AS (samples * step_ms + odd_ms) VIRTUAL,
   cpu_us_sum, cpu_us_max, cpu_us_min, system_us_sum, system_us_max, system_us_min, steal_us_sum,
   steal_us_max, steal_us_min, memory_pages_sum, memory_pages_max, memory_pages_range,
   swap_pages_sum, swap_pages_max, swap_pages_range, vmem_pages_sum, vmem_pages_max,
@@ -243,7 +247,8 @@ CREATE TABLE _node_rollup_5m (
 );
 
 CREATE TABLE _node_rollup_1h (
-  id INTEGER PRIMARY KEY, spell, samples, covered_ms, step_ms, irregular,
+  id INTEGER PRIMARY KEY, spell, samples, odd_ms, step_ms, irregular,
+  covered_ms AS (samples * step_ms + odd_ms) VIRTUAL,
   cpu_us_sum, cpu_us_max, cpu_us_min, system_us_sum, system_us_max, system_us_min, steal_us_sum,
   steal_us_max, steal_us_min, memory_pages_sum, memory_pages_max, memory_pages_range,
   swap_pages_sum, swap_pages_max, swap_pages_range, vmem_pages_sum, vmem_pages_max,
@@ -260,7 +265,8 @@ CREATE TABLE _node_rollup_1h (
 );
 
 CREATE TABLE _node_rollup_1d (
-  id INTEGER PRIMARY KEY, spell, samples, covered_ms, step_ms, irregular,
+  id INTEGER PRIMARY KEY, spell, samples, odd_ms, step_ms, irregular,
+  covered_ms AS (samples * step_ms + odd_ms) VIRTUAL,
   cpu_us_sum, cpu_us_max, cpu_us_min, system_us_sum, system_us_max, system_us_min, steal_us_sum,
   steal_us_max, steal_us_min, memory_pages_sum, memory_pages_max, memory_pages_range,
   swap_pages_sum, swap_pages_max, swap_pages_range, vmem_pages_sum, vmem_pages_max,

@@ -131,13 +131,17 @@ TEST_F(WriterThread, CorruptionThatRetentionMeetsSetsTheFileAside) {
       << std::string(4096, '\0');
   testing::internal::CaptureStderr();
   Writer writer(file, {.raw_ms = kMinuteMs}, queue);
-  PushTicks(3);
-  EXPECT_TRUE(HasSamples(2));
+  EXPECT_TRUE(Eventually([&] {
+    PushTicks(1);
+    return RunProcess({"sqlite3", "-readonly", file,
+                       "select count(*) from events where kind = 'corrupt_file'"})
+               .out == "1\n";
+  }));
   writer.Finish();
   EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("is corrupt"));
   const std::string kept =
       Sqlite(file, "select detail ->> 'kept_as' from events where kind = 'corrupt_file'");
-  EXPECT_EQ(Sqlite(kept, "select count(*) from samples_5m"), "40");
+  EXPECT_EQ(Sqlite(kept, "select count(*) from samples_5m where name like 'old%'"), "40");
 }
 
 TEST(BatchQueueThread, EveryTickIsDeliveredOrCountedAsDropped) {

@@ -17,8 +17,8 @@ Sample SampleOf(const std::map<Metric, double>& values, int64_t interval_ms) {
 
 }  // namespace
 
-HistoryBuilder::HistoryBuilder(const std::string& file, const std::string& node_name)
-    : node(node_name),
+HistoryBuilder::HistoryBuilder(const std::string& file, std::string node_name)
+    : node(std::move(node_name)),
       capacity{32 * kGiB, 8, 32 * kGiB, 8, ""},
       store_(std::make_unique<Store>(file)) {}
 

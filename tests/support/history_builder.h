@@ -30,7 +30,7 @@ class HistoryBuilder {
   };
 
   // A node with 8 CPUs and 32 GiB.
-  explicit HistoryBuilder(const std::string& file, const std::string& node_name = "node1");
+  explicit HistoryBuilder(const std::string& file, std::string node_name = "node1");
 
   // A container that uses half a core and 100 MiB from the next tick on.
   Run& Start(const std::string& name, const Labels& labels = {});

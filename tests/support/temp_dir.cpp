@@ -1,5 +1,7 @@
 #include "tests/support/temp_dir.h"
 
+#include <sys/stat.h>
+
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
@@ -13,12 +15,12 @@ TempDir::TempDir() {
   std::string name = fs::temp_directory_path() / "headroom-test-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);
   path_ = name;
-  fs::permissions(path_, fs::perms(0755));
+  chmod(path_.c_str(), 0755);
 }
 
 TempDir::~TempDir() {
   std::error_code ignored;
-  fs::permissions(path_, fs::perms(0755), ignored);
+  chmod(path_.c_str(), 0755);
   fs::remove_all(path_, ignored);
 }
 

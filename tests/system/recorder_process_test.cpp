@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 
 #include <csignal>
@@ -70,12 +71,12 @@ TEST_F(RecorderThreads, SecondRecorderIsRefusedWithTheFirstOnesPid) {
 
 TEST_F(RecorderThreads, StockSqliteReadsWhileItRunsAfterItStopsAndAfterItIsKilled) {
   for (const int signal : {SIGTERM, SIGKILL}) {
-    fs::permissions(folder.path(), fs::perms(0755));
+    chmod(folder.path().c_str(), 0755);
     Process recorder(Record());
     ASSERT_TRUE(Reaches(signal == SIGTERM ? 2
                                           : static_cast<int>(SqliteNumber(
                                                 file, "select count(*) + 2 from samples"))));
-    fs::permissions(folder.path(), fs::perms(0555));
+    chmod(folder.path().c_str(), 0555);
     EXPECT_EQ(AsStranger(), "web|0.0\n");
     recorder.Stop(signal);
     EXPECT_EQ(AsStranger(), "web|0.0\n");
@@ -87,7 +88,7 @@ TEST_F(RecorderThreads, StatusReadsACopyWithoutSideFilesInAClosedFolder) {
   ASSERT_EQ(RunProcess(Record({"--duration", "200ms"})).status, 0);
   const TempDir closed;
   fs::copy_file(file, closed / "copy.db");
-  fs::permissions(closed.path(), fs::perms(0555));
+  chmod(closed.path().c_str(), 0555);
   EXPECT_THAT(RunProcess(Unprivileged(Headroom({"status", "--db", closed / "copy.db"}))).out,
               HasSubstr("web"));
 }
@@ -130,7 +131,8 @@ TEST_F(RecorderThreads, TellsSystemdThatItIsReadyAliveAndStopping) {
   const Descriptor manager(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
   sockaddr_un address{.sun_family = AF_UNIX};
   path.copy(address.sun_path, sizeof address.sun_path - 1);
-  ASSERT_EQ(bind(manager.get(), reinterpret_cast<sockaddr*>(&address), sizeof address), 0);
+  ASSERT_TRUE(manager &&
+              bind(manager.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0);
   std::vector<std::string> words = Record({"--duration", "200ms"});
   words.insert(words.begin(), {"env", "NOTIFY_SOCKET=" + path, "WATCHDOG_USEC=30000000"});
   ASSERT_EQ(RunProcess(words).status, 0);

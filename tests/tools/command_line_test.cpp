@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <sys/stat.h>
 
 #include <nlohmann/json.hpp>
 
@@ -113,7 +114,7 @@ TEST_F(CommandLine, UnreadableFileAndClosedFolderAreNamed) {
   OpenForWriting(file);
   fs::permissions(file, fs::perms::none);
   ExpectRefusal(Unprivileged(Headroom({"status", "--db", file})), 1, "Permission denied");
-  fs::permissions(folder.path(), fs::perms(0555));
+  chmod(folder.path().c_str(), 0555);
   ExpectRefusal(
       Unprivileged(Headroom({"record", "--db", folder / "new.db", "--host-root", host.path()})), 1,
       "a folder that you can write");
@@ -137,7 +138,7 @@ TEST_F(CommandLine, EmptyFileSaysWhatToTryNext) {
 TEST_F(CommandLine, DefaultFileOfAUserIsPerHostUnderTheStateFolder) {
   if (fs::exists("/var/lib/headroom/headroom.db"))
     GTEST_SKIP() << "this machine has a system database";
-  fs::permissions(folder.path(), fs::perms(0777));
+  chmod(folder.path().c_str(), 0777);
   std::vector<std::string> words =
       Unprivileged(Headroom({"record", "--host-root", host.path(), "--duration", "1ms"}));
   words.insert(words.begin(),

@@ -97,10 +97,12 @@ TEST_F(ImportCsv, AFileAsPeopleSaveItReadsLikeACleanOne) {
        Words{"\xef\xbb\xbf" + ReplaceAll(clean, "\n", "\r\n"), ReplaceAll(clean, "\n", "\r"),
              ReplaceAll(clean, ",", "\t"), ReplaceAll(clean, "\n", ",\n,,,\n\n"), clean + clean,
              "Use, by \"container\n\n" + ReplaceAll(clean, ",", " , "),
-             "sep=;\nTime;Name;CPU Cores;Memory (bytes)\n01.02.2024 10:00;web;1,125;2.048\n"
-             "13.02.2024 10:00;web;0,5;1.048.576",
-             "time,name,cpu_cores,memory_bytes\n2/1/2024 10:00 AM,\"web\",1125m,\"2,048\"\n"
-             "2/13/2024 10:00 AM,web,0.5,1Mi\n"}) {
+             std::string(
+                 "sep=;\nTime;Name;CPU Cores;Memory (bytes)\n01.02.2024 10:00;web;1,125;2.048\n"
+                 "13.02.2024 10:00;web;0,5;1.048.576"),
+             std::string(
+                 "time,name,cpu_cores,memory_bytes\n2/1/2024 10:00 AM,\"web\",1125m,\"2,048\"\n"
+                 "2/13/2024 10:00 AM,web,0.5,1Mi\n")}) {
     SCOPED_TRACE(text);
     const std::string db = fmt::format("saved{}.db", inputs_);
     Import(db, {Saved(text)});

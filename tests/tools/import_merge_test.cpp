@@ -30,7 +30,7 @@ TEST_F(ImportMerge, PrunedFilesAnswerAsTheirFolderDoes) {
   for (const std::string node : {"one", "two"}) {
     HistoryBuilder history(dir_ / ("fleet/" + node + ".db"), node);
     if (node == "one") history.store().SetPolicy({2 * kHourMs, 6 * kHourMs, kDayMs, kGiB});
-    history.Start("web").values[Metric::kMemory] = node == "one" ? kMiB : kGiB;
+    history.Start("web").values[Metric::kMemory] = static_cast<double>(node == "one" ? kMiB : kGiB);
     Vary(history, 200, 17 * kMinuteMs);
   }
   Merge("all.db", "fleet");

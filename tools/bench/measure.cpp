@@ -24,6 +24,7 @@ Cost MeasureCommand(std::vector<std::string> words) {
   const pid_t child = fork();
   if (child == 0) {
     const Descriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
+    if (!nowhere) _exit(127);
     dup2(nowhere.get(), STDOUT_FILENO);
     dup2(nowhere.get(), STDERR_FILENO);
     execvp(argv[0], argv.data());

@@ -23,7 +23,7 @@ constexpr double kMemoryRange = 2;
 
 int64_t ThreadCpuUs() {
   timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  if (clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time) != 0) throw Error("cannot read the CPU clock");
   return time.tv_sec * 1'000'000 + time.tv_nsec / 1000;
 }
 
@@ -132,11 +132,14 @@ void PrintContents(const std::string& file) {
     fmt::print("  {:24} {:4} MB, {:4} bytes a row\n", table, bytes / 1'000'000, bytes / rows);
   }
   for (const std::string table : {"_container_histogram_1h", "_container_histogram_1d"}) {
-    const std::string bins =
-        "SELECT (length(cpu) + length(memory)) / 5 FROM " + table + " ORDER BY id ";
+    const auto bins = [&](std::string_view place) {
+      Cursor row = db.Query(fmt::format("SELECT cpu, memory FROM {} ORDER BY id {}", table, place));
+      if (!row.Next()) return size_t{0};
+      return Histogram::Decode(row.Bytes(0)).bins().size() +
+             Histogram::Decode(row.Bytes(1)).bins().size();
+    };
     fmt::print("  {:24} {} bins in an early row, {} in one at 5 s\n", table,
-               db.Int(bins + "LIMIT 1 OFFSET 200").value_or(0),
-               db.Int(bins + "DESC LIMIT 1 OFFSET 100").value_or(0));
+               bins("LIMIT 1 OFFSET 200"), bins("DESC LIMIT 1 OFFSET 100"));
   }
 }
 

@@ -38,7 +38,7 @@ int64_t TakeFractionMs(std::string& text) {
 std::tm MidnightOf(int64_t unix_ms, bool in_utc, int64_t offset_s) {
   const std::time_t unix_s = (unix_ms / kSecondMs) + offset_s;
   std::tm fields{};
-  in_utc ? gmtime_r(&unix_s, &fields) : localtime_r(&unix_s, &fields);
+  if ((in_utc ? gmtime_r(&unix_s, &fields) : localtime_r(&unix_s, &fields)) == nullptr) return {};
   fields.tm_hour = fields.tm_min = fields.tm_sec = 0;
   return fields;
 }

@@ -28,10 +28,11 @@ const ChartLine* LineAs(const Chart& chart, ChartLine::Role role) {
 // A terminal's plot has room for the use and one line above it.
 std::string TerminalChart(const Chart& chart, const Style& style) {
   const ChartLine* use = LineAs(chart, ChartLine::Role::kUse);
+  if (use == nullptr) return "";
   const ChartLine* line = LineAs(chart, ChartLine::Role::kAllocation);
   if (line == nullptr) line = LineAs(chart, ChartLine::Role::kCeiling);
   std::vector<PlotPoint> points;
-  for (size_t step = 0; use != nullptr && step < chart.steps; ++step) {
+  for (size_t step = 0; step < chart.steps; ++step) {
     const int64_t start_ms = chart.from_ms + static_cast<int64_t>(step) * chart.step_ms;
     if (const std::optional<double> value = use->values[step]) {
       points.push_back({{start_ms, start_ms + chart.step_ms},

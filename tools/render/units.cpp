@@ -46,7 +46,7 @@ std::string FormatValue(std::optional<double> value, Unit unit) {
 std::string FormatLocal(int64_t unix_ms, const char* pattern) {
   const std::time_t unix_s = FloorTo(unix_ms, kSecondMs) / kSecondMs;
   std::tm local{};
-  localtime_r(&unix_s, &local);
+  if (localtime_r(&unix_s, &local) == nullptr) return "?";
   std::array<char, 64> text{};
   return {text.data(), std::strftime(text.data(), text.size(), pattern, &local)};
 }

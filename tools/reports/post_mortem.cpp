@@ -4,6 +4,7 @@
 
 #include <array>
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "schema/model/quantity.h"
 #include "schema/model/text.h"
@@ -73,10 +74,10 @@ std::string PostMortemText(const PostMortem& report, const Style& style) {
         "\n" + WindowHeading(report.plan, style) + PlotRuns(plotted, plotted.runs, style).substr(1);
   }
   Table events{{{"TIME", kText}, {"KIND", kText}, {"NAME", kName}, {"DETAIL", kProse}}};
-  for (auto event = report.events.rbegin(); event != report.events.rend(); ++event) {
-    events.rows.push_back({FormatLocal(event->unix_ms), event->kind,
-                           event->container ? event->container->identity.name : "",
-                           DescribeEvent(*event)});
+  for (const RecordedEvent& event : std::views::reverse(report.events)) {
+    events.rows.push_back({FormatLocal(event.unix_ms), event.kind,
+                           event.container ? event.container->identity.name : "",
+                           DescribeEvent(event)});
   }
   Table neighbours{{{"NAME", kName}, {"FROM"}, {"TO"}, {"GROWTH"}}};
   for (const auto& [container, from_bytes, to_bytes] : report.neighbours) {

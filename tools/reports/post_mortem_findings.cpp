@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "schema/model/quantity.h"
 #include "schema/model/text.h"
@@ -29,12 +30,12 @@ std::string Verdict(const PostMortem& report) {
 }
 
 std::string KillFinding(const PostMortem& report) {
-  const auto kill =
-      std::find_if(report.events.rbegin(), report.events.rend(), [&](const RecordedEvent& event) {
-        return event.kind == "oom_kill" && event.container &&
-               event.container->identity.container_id == report.container.identity.container_id;
-      });
-  if (kill == report.events.rend()) return "";
+  const auto newest_first = std::views::reverse(report.events);
+  const auto kill = std::ranges::find_if(newest_first, [&](const RecordedEvent& event) {
+    return event.kind == "oom_kill" && event.container &&
+           event.container->identity.container_id == report.container.identity.container_id;
+  });
+  if (kill == newest_first.end()) return "";
   return fmt::format("Out of memory at {}: {}.", FormatLocal(kill->unix_ms, "%T"),
                      DescribeEvent(*kill));
 }
