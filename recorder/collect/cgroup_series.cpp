@@ -14,6 +14,8 @@ constexpr size_t kMembersCompared = 16;
 // A runtime sets a container up in steps, so its first ticks are all worth a look; later, few are.
 constexpr int64_t kEagerTicks = 4;
 constexpr int64_t kTicksBetweenLooks = 16;
+// On a busy machine, that can take this long.
+constexpr int64_t kSettlingMs = 30 * kSecondMs;
 
 Identity IdentityOf(const FoundCgroup& cgroup, const CgroupContext& context) {
   return {.container_id = StableHash(
@@ -119,6 +121,10 @@ void CgroupSeries::StartCountersFromZero() {
   disks_.StartFromZero();
 }
 
+bool CgroupSeries::IsSettling(const Tick& tick) const {
+  return ticks_ <= kEagerTicks || (is_new_ && ticks_ * tick.nominal_ms <= kSettlingMs);
+}
+
 void CgroupSeries::FindMember(const Tick& tick) {
   const Directory& root = context_.mounts.hierarchies()[cgroup_->anchor].root;
   std::optional<int64_t> start_ticks;
@@ -130,7 +136,9 @@ void CgroupSeries::FindMember(const Tick& tick) {
     member_ = pid;
     if (process) start_ticks = process->start_ticks;
   }
-  if (!member_ || profile_.identity()->pid) return;
+  // The first process to be seen may be a helper of the runtime, which leaves the real one behind.
+  const std::optional<int64_t> known_pid = profile_.identity()->pid;
+  if (!member_ || member_ == known_pid || (known_pid && !IsSettling(tick))) return;
   profile_.SetProcess(*member_);
   if (ticks_ == 0 && start_ticks && context_.proc_is_kernel) {
     profile_.SetStart(tick.time.unix_ms - tick.time.boot_ms + (*start_ticks * kClockTickMs));
@@ -147,9 +155,9 @@ void CgroupSeries::FollowPaths() {
 }
 
 TrafficGain CgroupSeries::TakeNetwork(const Tick& tick) {
-  const bool is_new = is_new_ && ticks_ <= kEagerTicks;
+  const bool is_new = is_new_ && IsSettling(tick);
   // A runtime's first process starts on the host's network, and moves to its own a moment later.
-  if (ticks_ <= kEagerTicks && tap_.on_host_network) tap_ = {};
+  if (IsSettling(tick) && tap_.on_host_network) tap_ = {};
   if (!member_) return {};
   if (const auto gain = context_.network.Gain(tap_, *member_, is_new)) return *gain;
   FindMember(tick);

@@ -47,6 +47,7 @@ class CgroupSeries {
  private:
   void Begin(const Tick& tick, const CgroupUse& use, int64_t interval_ms);
   void StartCountersFromZero();
+  [[nodiscard]] bool IsSettling(const Tick& tick) const;
   void FindMember(const Tick& tick);
   void FollowPaths();
   void TakeLimits(const Tick& tick);

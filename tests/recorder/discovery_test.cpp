@@ -56,6 +56,20 @@ TEST_F(CgroupDiscovery, JoinsThemOnceAMemberArrives) {
   EXPECT_EQ(Sql("select memory_bytes_last from container_status"), "4096.0");
 }
 
+TEST_F(CgroupDiscovery, RuntimesHelperGivesWayToTheRealFirstProcess) {
+  host.AddV2Cgroup("lab/other");
+  Tick();
+  host.AddV2Cgroup("lab/a", {{"cgroup.procs", "41\n"}});
+  host.AddProcess(41, "0::/lab/a\n");
+  for (int tick = 0; tick < 8; ++tick) Tick();
+  host.Remove("proc/41");
+  host.AddProcess(42, "0::/lab/a\n", "net:[2]");
+  host.Write("proc/42/net/dev", NetDev({{"eth0", 700, 0}}));
+  host.Cgroup("lab/a", {{"cgroup.procs", "42\n"}});
+  Tick();
+  EXPECT_EQ(Sql("select pid, net_rx_bytes from containers where name = 'a'"), "42|700");
+}
+
 TEST_F(CgroupDiscovery, CgroupSharedWithOthersIsNotTheContainers) {
   host.Cgroup("cpuacct/lab/a", {{"cpuacct.usage", "0\n"}, {"cgroup.procs", "42\n"}});
   AddV1Memory("session");

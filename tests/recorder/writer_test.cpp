@@ -30,7 +30,7 @@ class WriterThread : public testing::Test {
   FaultyVfs vfs;
   TempDir folder;
   std::string file = folder / "written.db";
-  HistoryBuilder source{folder / "unused.db"};
+  HistoryBuilder source{folder / "unused.db", "source"};
   BatchQueue queue{40};  // Ten ticks of one container.
 };
 
