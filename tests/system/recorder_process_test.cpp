@@ -131,8 +131,8 @@ TEST_F(RecorderThreads, TellsSystemdThatItIsReadyAliveAndStopping) {
   const Descriptor manager(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
   sockaddr_un address{.sun_family = AF_UNIX};
   path.copy(address.sun_path, sizeof address.sun_path - 1);
-  ASSERT_TRUE(manager &&
-              bind(manager.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0);
+  if (!manager) FAIL() << "cannot make a socket";
+  ASSERT_EQ(bind(manager.get(), reinterpret_cast<sockaddr*>(&address), sizeof address), 0);
   std::vector<std::string> words = Record({"--duration", "200ms"});
   words.insert(words.begin(), {"env", "NOTIFY_SOCKET=" + path, "WATCHDOG_USEC=30000000"});
   ASSERT_EQ(RunProcess(words).status, 0);
