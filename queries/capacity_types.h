@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "schema/model/known.h"
 #include "schema/model/metric.h"
 #include "schema/model/time.h"
 
@@ -32,13 +33,6 @@ struct PerResource {
 
 using MaybeAmounts = PerResource<std::optional<double>>;
 
-// A sum or a maximum stays unknown until it has a known term.
-inline void AddIfKnown(std::optional<double>& sum, std::optional<double> term) {
-  if (term) sum = sum.value_or(0) + *term;
-}
-inline void RaiseIfKnown(std::optional<double>& highest, std::optional<double> candidate) {
-  if (candidate > highest) highest = candidate;
-}
 inline std::optional<double> RatioIfKnown(std::optional<double> part, std::optional<double> whole) {
   return part && whole && *whole > 0 ? std::optional(*part / *whole) : std::nullopt;
 }

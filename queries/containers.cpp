@@ -48,10 +48,7 @@ bool AnyRow(const std::vector<std::set<int64_t>>& rows) {
       known.push_back(rows.Text(0));
     }
   }
-  const std::vector<std::string> nearest = NearestWords(name, known);
-  throw Error(fmt::format("no container matches '{}': {}", name,
-                          nearest.empty() ? "`headroom status` lists those of a window"
-                                          : "did you mean " + Join(nearest, ", ") + "?"));
+  RejectUnknown("container", name, known, "`headroom status` lists those of a window");
 }
 
 std::vector<std::set<int64_t>> RowsNamed(Fleet& fleet, const std::string& name) {
@@ -143,6 +140,14 @@ std::vector<Members> Select(Fleet& fleet, const Selection& selection) {
         });
   }
   return selected;
+}
+
+void RejectUnknown(std::string_view kind, const std::string& name,
+                   const std::vector<std::string>& known, std::string_view listing) {
+  const std::vector<std::string> nearest = NearestWords(name, known);
+  throw NotFound(
+      fmt::format("no {} matches '{}': {}", kind, name,
+                  nearest.empty() ? listing : "did you mean " + Join(nearest, ", ") + "?"));
 }
 
 std::string ExplainAbsence(Fleet& fleet, const Selection& selection) {

@@ -42,6 +42,10 @@ struct Selection {
 // The selected rows of each recording. Throws Error, with the nearest names, for an unknown name.
 std::vector<Members> Select(Fleet& fleet, const Selection& selection);
 
+// Throws NotFound, with the nearest of the known names or else the command that lists them.
+[[noreturn]] void RejectUnknown(std::string_view kind, const std::string& name,
+                                const std::vector<std::string>& known, std::string_view listing);
+
 // A note for when the selection has no sample in the window: when it was last seen, or what to try.
 std::string ExplainAbsence(Fleet& fleet, const Selection& selection);
 

@@ -1,6 +1,7 @@
 #include "queries/fleet.h"
 
 #include <fmt/core.h>
+#include <sqlite3.h>
 
 #include <algorithm>
 #include <set>
@@ -64,6 +65,14 @@ int64_t CommonNewestMs(Fleet& fleet) {
 
 }  // namespace
 
+void InterruptWhen(Connection& db, const Impatience& impatience) {
+  constexpr int kStepsBetweenAsking = 5000;
+  sqlite3_progress_handler(
+      db.handle(), kStepsBetweenAsking,
+      [](void* asked) { return (*static_cast<const Impatience*>(asked))() ? 1 : 0; },
+      const_cast<Impatience*>(&impatience));
+}
+
 std::vector<fs::path> DatabaseFiles(std::span<const fs::path> paths) {
   std::vector<fs::path> files;
   std::set<fs::path> seen;
@@ -78,12 +87,13 @@ std::vector<fs::path> DatabaseFiles(std::span<const fs::path> paths) {
   return files;
 }
 
-Fleet OpenFleet(std::span<const fs::path> paths) {
+Fleet OpenFleet(std::span<const fs::path> paths, const Impatience* impatience) {
   Fleet fleet;
   const std::vector<fs::path> files = DatabaseFiles(paths);
   for (const fs::path& file : files) {
     try {
       if (std::optional<Recording> recording = OpenRecording(file)) {
+        if (impatience != nullptr && *impatience) InterruptWhen(recording->db, *impatience);
         fleet.recordings.push_back(std::move(*recording));
       } else {
         fleet.notes.push_back(fmt::format(

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -27,12 +28,17 @@ struct Fleet {
   std::vector<std::string> notes;  // What the user should know about the answer; queries add to it.
 };
 
+// Once it returns true, the connection's queries soon throw StorageError. It must outlive them.
+using Impatience = std::function<bool()>;
+void InterruptWhen(Connection& db, const Impatience& impatience);
+
 // The database files that the paths name, where a folder stands for those in it.
 std::vector<std::filesystem::path> DatabaseFiles(std::span<const std::filesystem::path> paths);
 
 // Throws Error if a named file cannot be read or none has a sample. An unreadable file in a folder
-// is passed over with a note.
-Fleet OpenFleet(std::span<const std::filesystem::path> paths);
+// is passed over with a note. `impatience` is for InterruptWhen.
+Fleet OpenFleet(std::span<const std::filesystem::path> paths,
+                const Impatience* impatience = nullptr);
 
 struct WindowRequest {
   std::optional<int64_t> since_ms;

@@ -1,5 +1,7 @@
 #include "queries/history.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 #include <tuple>
@@ -8,8 +10,6 @@
 
 namespace headroom {
 namespace {
-
-constexpr int64_t kMostPoints = 2'000'000;
 
 // One run's steps in one file, of the wanted metrics only.
 class StepCollector {
@@ -96,8 +96,10 @@ History QueryHistory(Fleet& fleet, const Window& window, const Selection& select
           step_ms == 0 ? std::pair(unix_ms, tick) : std::pair(CeilTo(unix_ms, step_ms), 0L),
           summary, request.metrics);
       points += collector.size();
-      if (points > kMostPoints) {
-        throw Error("that is over two million points: give a longer --step or a shorter window");
+      if (points > request.most_points) {
+        throw TooLarge(
+            fmt::format("that is over {} points: give a longer --step or a shorter window",
+                        request.most_points));
       }
     };
     Scan(recording, Subject::kContainer, history.plan.pieces, selected[index],

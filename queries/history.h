@@ -31,6 +31,7 @@ struct HistoryRequest {
   std::vector<Metric> metrics;
   // 0 gives each raw sample. It is rounded up to a multiple of what is left of old data.
   int64_t step_ms = 0;
+  int64_t most_points = 2'000'000;
 };
 
 struct History {
@@ -40,7 +41,7 @@ struct History {
   std::vector<RunHistory> runs;  // By name, then start.
 };
 
-// Throws Error if the answer would have over two million points.
+// Throws TooLarge if the answer would have too many points.
 History QueryHistory(Fleet& fleet, const Window& window, const Selection& selection,
                      const HistoryRequest& request);
 

@@ -8,6 +8,7 @@
 #include "queries/coverage.h"
 #include "queries/usage.h"
 #include "schema/db/spells.h"
+#include "schema/model/known.h"
 #include "schema/model/quantity.h"
 #include "schema/model/text.h"
 
@@ -23,13 +24,8 @@ struct Account {
   std::optional<Usage> usage;
 };
 
-void AddKnown(std::optional<double>& sum, std::optional<double> term) {
-  if (term) sum = sum.value_or(0) + *term;
-}
-
 void Hold(Holding& holding, const Allocation& allocation) {
-  holding = {holding.memory_bytes + allocation.memory_bytes.value_or(0),
-             holding.vcores + allocation.vcores.value_or(0), holding.containers + 1};
+  holding += {allocation.memory_bytes.value_or(0), allocation.vcores.value_or(0), 1};
 }
 
 void Post(LedgerLine& line, const Account& account) {
@@ -40,8 +36,8 @@ void Post(LedgerLine& line, const Account& account) {
   line.charge.allocated_core_hours += account.charge.allocated_core_hours;
   line.charge.allocated_vcore_hours += account.charge.allocated_vcore_hours;
   line.charge.allocated_gib_hours += account.charge.allocated_gib_hours;
-  AddKnown(line.charge.used_core_hours, account.charge.used_core_hours);
-  AddKnown(line.charge.used_gib_hours, account.charge.used_gib_hours);
+  AddIfKnown(line.charge.used_core_hours, account.charge.used_core_hours);
+  AddIfKnown(line.charge.used_gib_hours, account.charge.used_gib_hours);
 }
 
 void ChargeUse(Account& account) {

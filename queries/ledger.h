@@ -14,6 +14,12 @@ struct Holding {
   double memory_bytes = 0;
   double vcores = 0;
   int64_t containers = 0;
+
+  void operator+=(const Holding& more) {
+    memory_bytes += more.memory_bytes;
+    vcores += more.vcores;
+    containers += more.containers;
+  }
 };
 
 // What they held and used over a window.

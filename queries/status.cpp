@@ -1,7 +1,5 @@
 #include "queries/status.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <tuple>
 
@@ -36,10 +34,7 @@ void RequireKnownNodes(const std::vector<std::string>& patterns,
   for (const std::string& pattern : patterns) {
     if (std::ranges::any_of(known, [&](const auto& node) { return MatchesGlob(pattern, node); }))
       continue;
-    const std::vector<std::string> nearest = NearestWords(pattern, known);
-    throw Error(fmt::format("no node matches '{}': {}", pattern,
-                            nearest.empty() ? "`headroom node` lists them"
-                                            : "did you mean " + Join(nearest, ", ") + "?"));
+    RejectUnknown("node", pattern, known, "`headroom node` lists them");
   }
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "schema/db/layout.h"
 #include "schema/db/rollup_row.h"
@@ -12,6 +13,10 @@ namespace {
 
 constexpr int64_t kSamplesWorthReadingRaw = 30'000;
 constexpr int64_t kMostExactValues = 2'000'000;
+
+size_t DistributionOf(Metric metric) {
+  return std::ranges::find(kDistributedMetrics, metric) - kDistributedMetrics.begin();
+}
 
 // `sorted` holds values and their weights.
 std::optional<double> ExactPercentile(std::span<const std::pair<double, int64_t>> sorted,
@@ -117,20 +122,38 @@ void AddToDistributions(Usage& usage, const Sample& sample, int64_t& exact_value
 }  // namespace
 
 Statistics Usage::Of(Metric metric) const {
-  Statistics statistics{last.Get(metric), summary.Mean(metric), summary.Min(metric),
-                        summary.Max(metric)};
-  const size_t index = std::ranges::find(kDistributedMetrics, metric) - kDistributedMetrics.begin();
-  if (index == kDistributedMetrics.size()) return statistics;
+  return {last.Get(metric),      summary.Mean(metric),   summary.Min(metric),
+          summary.Max(metric),   Percentile(metric, 50), Percentile(metric, 95),
+          Percentile(metric, 99)};
+}
+
+std::optional<double> Usage::Percentile(Metric metric, int percent) const {
+  const size_t index = DistributionOf(metric);
+  if (index == kDistributedMetrics.size()) return std::nullopt;
   const Part& part = summary.part(metric);
-  const auto percentile = [&](int percent) -> std::optional<double> {
-    if (has_exact) return ExactPercentile(exact[index], part.covered_ms, percent);
-    const std::optional<double> binned = summary.histograms[index].Percentile(percent);
-    return binned ? std::optional(std::max(part.min, std::min(*binned, part.max))) : std::nullopt;
+  if (has_exact) return ExactPercentile(exact[index], part.covered_ms, percent);
+  const std::optional<double> binned = summary.histograms[index].Percentile(percent);
+  return binned ? std::optional(std::max(part.min, std::min(*binned, part.max))) : std::nullopt;
+}
+
+std::optional<double> Usage::Deviation(Metric metric) const {
+  const size_t index = DistributionOf(metric);
+  const std::optional<double> mean = summary.Mean(metric);
+  if (index == kDistributedMetrics.size() || !mean) return std::nullopt;
+  const Part& part = summary.part(metric);
+  double squares = 0;
+  const auto add = [&](double value, int64_t weight_ms) {
+    const double distance = std::max(part.min, std::min(value, part.max)) - *mean;
+    squares += distance * distance * static_cast<double>(weight_ms);
   };
-  statistics.p50 = percentile(50);
-  statistics.p95 = percentile(95);
-  statistics.p99 = percentile(99);
-  return statistics;
+  if (has_exact) {
+    for (const auto& [value, weight_ms] : exact[index]) add(value, weight_ms);
+  } else {
+    for (const Histogram::Bin& bin : summary.histograms[index].bins()) {
+      add(Histogram::ValueOf(bin.index), bin.weight_ms);
+    }
+  }
+  return std::sqrt(squares / static_cast<double>(part.covered_ms));
 }
 
 bool Usage::Join(Usage other) {

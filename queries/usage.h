@@ -29,6 +29,10 @@ struct Usage {
   bool has_exact = true;
 
   [[nodiscard]] Statistics Of(Metric metric) const;
+  // These two are absent for a metric that has no histogram. From rollups, each value that they are
+  // worked out from is within 1%.
+  [[nodiscard]] std::optional<double> Percentile(Metric metric, int percent) const;
+  [[nodiscard]] std::optional<double> Deviation(Metric metric) const;
   // Joins the same container's or node's use from another file, and returns whether that is now the
   // newest. Files that overlap in time are copies, of which the fuller one counts.
   bool Join(Usage other);

@@ -9,6 +9,7 @@
 #include "recorder/store/rollup_writer.h"
 #include "schema/db/layout.h"
 #include "schema/db/rollup_row.h"
+#include "schema/db/totals_row.h"
 
 namespace headroom {
 namespace {
@@ -209,8 +210,8 @@ class DatabaseMerger {
       after.parts[index].sum -= before.parts[index].sum;
     }
     if (member.fresh.empty()) return;
-    AddToTotals(db_, member.row,
-                {std::move(after), {member.fresh.front().from_ms + 1, member.fresh.back().to_ms}});
+    AddToTotals(db_, Subject::kContainer, member.row, after,
+                {member.fresh.front().from_ms + 1, member.fresh.back().to_ms});
   }
 
   // A new container's totals also hold the days that have expired.

@@ -15,6 +15,8 @@ struct PrometheusRange {
   int64_t step_ms = kMinuteMs;
   int64_t patience_ms = 3 * kMinuteMs;  // For one reply; Prometheus itself gives up after two.
   int64_t largest_reply_bytes = 1 * kGiB;
+  // What `headroom push` sent comes sample by sample, and not at the step.
+  bool pushed_as_recorded = false;
 };
 
 bool IsServerUrl(std::string_view input);

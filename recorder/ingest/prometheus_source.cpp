@@ -14,6 +14,26 @@ using SeriesRole = PrometheusMetric::Role;
 constexpr Slot kPointSlot = SlotFor(Metric::kCpu);  // Any would do.
 constexpr double kNoLimitFrom = 0x1p62;
 
+bool IsOwnSeries(const Labels& labels) {
+  return labels.contains("container_id") && labels.contains("workload") && labels.contains("name");
+}
+
+Identity IdentityOfOwnSeries(const Labels& labels) {
+  constexpr std::string_view kPrefix = "container_label_";
+  Identity identity;
+  for (const auto& [key, value] : labels) {
+    if (key == "container_id") identity.container_id = value;
+    if (key == "name") identity.name = value;
+    if (key == "workload") identity.workload = value;
+    if (key == "id") identity.cgroup = value;
+    if (key == "image" && value != "unknown") identity.image = value;
+    if (key == "namespace" || key == "pod" || key == "container") identity.labels[key] = value;
+    if (key.starts_with(kPrefix)) identity.labels[key.substr(kPrefix.size())] = value;
+    if (key == "parent_id") identity.parent_id = value;
+  }
+  return identity;
+}
+
 void CopySlots(const StagedRow& from, StagedRow& to) {
   for (size_t index = 0; index < kSlotCount; ++index) {
     const auto slot = std::bit_cast<Slot>(static_cast<uint8_t>(index));
@@ -36,6 +56,7 @@ std::optional<PrometheusSource::Series> PrometheusSource::Route(const Prometheus
     pod->on_host_network = pod->on_host_network || origin.on_host_network;
   }
   if (metric.role == SeriesRole::kPodFacts || origin.part == "lo") return std::nullopt;
+  if (IsOwnSeries(labels)) return RouteOwn(metric, labels, origin, key);
   if (pod != nullptr && metric.role == SeriesRole::kNetwork) {
     key = origin.pod;
     return Series{&metric, metric.slot, &pod->traffic};
@@ -59,8 +80,24 @@ std::optional<PrometheusSource::Series> PrometheusSource::Route(const Prometheus
     run.identity.container_id = StableHash(key);
   }
   run.origin.node = std::max(run.origin.node, origin.node);
+  return SeriesOfRun(metric, run);
+}
+
+// headroom's own series say which run they are of, even if it was named only later.
+PrometheusSource::Series PrometheusSource::RouteOwn(const PrometheusMetric& metric,
+                                                    const Labels& labels,
+                                                    const SeriesOrigin& origin, std::string& key) {
+  key = labels.at("container_id");
+  Run& run = runs_[key];
+  run.origin = origin;
+  run.place = &places_[key];
+  run.is_own = true;
+  return SeriesOfRun(metric, run);
+}
+
+PrometheusSource::Series PrometheusSource::SeriesOfRun(const PrometheusMetric& metric, Run& run) {
   const bool lasts = metric.role == SeriesRole::kSpec || metric.role == SeriesRole::kStart;
-  return Series{&metric, metric.slot, lasts ? &run.specs : &run.use, &run};
+  return {&metric, metric.slot, lasts ? &run.specs : &run.use, &run};
 }
 
 void PrometheusSource::Add(const Labels& labels, std::span<const PrometheusPoint> points) {
@@ -75,6 +112,11 @@ void PrometheusSource::Add(const Labels& labels, std::span<const PrometheusPoint
   std::string key;
   const std::optional<Series> series = Route(*metric, labels, origin, key);
   if (!series) return;
+  if (Run* run = series->run;
+      run != nullptr && run->is_own && !points.empty() && points.back().unix_ms > run->named_ms) {
+    run->identity = IdentityOfOwnSeries(labels);
+    run->named_ms = points.back().unix_ms;
+  }
   // The kubelet has two endpoints with these counters, of which one says cpu="total".
   key += fmt::format("\n{}\n{}\n{}", metric->name, static_cast<int>(series->slot),
                      origin.part == "total" ? "" : origin.part);
@@ -109,6 +151,12 @@ std::optional<PrometheusPoint> PrometheusSource::Gain(Series& series,
     return rate_of(gain) <= 2 * series.top_rate;
   };
   PrometheusPoint gain = since(*previous);
+  // The first sample of a restarted recorder is off the old grid, and does not know its gain.
+  const int64_t usual_ms = std::exchange(series.spacing_ms, gain.unix_ms);
+  if (series.run != nullptr && series.run->is_own && gain.value == 0 && usual_ms > 0 &&
+      gain.unix_ms > usual_ms + usual_ms / 10) {
+    return std::nullopt;
+  }
   if (gain.value < 0) {
     if (!series.before_fall) series.before_fall = previous;
     gain.value = point.value;
@@ -150,6 +198,11 @@ void PrometheusSource::Take(Series& series, const PrometheusPoint& point) {
 }
 
 void PrometheusSource::StageRow(Run& run, const ImportOptions& options) {
+  // headroom sends a counter's zero before a run's first sample, and its kills after the last.
+  if (run.is_own && !run.use.Has(SlotFor(Metric::kCpu)) && !run.use.Has(SlotFor(Metric::kMemory)) &&
+      run.use.Get(SlotFor(Metric::kOomKills)).value_or(0) == 0) {
+    return;
+  }
   Pod* pod = run.place->pod;
   if (!run.series) {
     std::string node = pod != nullptr && !pod->node.empty() ? pod->node : run.origin.node;

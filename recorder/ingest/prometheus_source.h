@@ -47,6 +47,8 @@ class PrometheusSource {
     StagedRow use;
     StagedRow specs;
     std::optional<double> cpu_period;
+    bool is_own = false;  // Its series are headroom's.
+    int64_t named_ms = -1;
   };
   struct Series {
     const PrometheusMetric* metric = nullptr;
@@ -56,10 +58,14 @@ class PrometheusSource {
     std::optional<PrometheusPoint> previous;
     std::optional<PrometheusPoint> before_fall;
     double top_rate = 0;
+    int64_t spacing_ms = 0;
   };
 
   std::optional<Series> Route(const PrometheusMetric& metric, const Labels& labels,
                               const SeriesOrigin& origin, std::string& key);
+  Series RouteOwn(const PrometheusMetric& metric, const Labels& labels, const SeriesOrigin& origin,
+                  std::string& key);
+  static Series SeriesOfRun(const PrometheusMetric& metric, Run& run);
   static std::optional<PrometheusPoint> Gain(Series& series, const PrometheusPoint& point);
   void Take(Series& series, const PrometheusPoint& point);
   void StageRow(Run& run, const ImportOptions& options);

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
+
+#include "recorder/os/http_session.h"
 
 namespace headroom {
 
@@ -25,22 +26,17 @@ struct HttpReply {
   std::string trouble;  // For a log, unless the status is 200.
 };
 
-// Asks for JSON. It follows no redirect and uses no proxy, so it contacts only the given server.
-// Make it before the threads that use libcurl start; after that it is for one thread.
+// Asks one of YARN's servers for JSON. For one thread.
 class HttpClient {
  public:
-  explicit HttpClient(int64_t timeout_ms = 5000);
-  HttpClient(const HttpClient&) = delete;
-  HttpClient& operator=(const HttpClient&) = delete;
-  ~HttpClient();
+  explicit HttpClient(int64_t timeout_ms = 5000) : timeout_ms_(timeout_ms) {}
 
   // Gives up at once when asked to stop.
   HttpReply Get(const ServerUrl& server, std::string_view path, const std::stop_token& stop);
 
  private:
-  struct Handles;
-
-  std::unique_ptr<Handles> handles_;
+  int64_t timeout_ms_;
+  HttpSession session_;
 };
 
 }  // namespace headroom

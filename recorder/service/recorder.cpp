@@ -54,9 +54,9 @@ void Introduce(const Batch& batch, const Collector& collector, const RecorderOpt
 
 class Daemon {
  public:
-  Daemon(RecorderOptions options, const std::function<RecorderOptions()>& reload)
+  Daemon(RecorderOptions options, const RecorderHooks& hooks)
       : options_(std::move(options)),
-        reload_(reload),
+        hooks_(hooks),
         collector_(std::make_unique<Collector>(options_.collector, clock_)),
         lock_(Recordable(options_.database), WriterLock::Holder::kRecorder, kLockPatienceMs),
         writer_(options_.database, options_.retention, queue_),
@@ -82,6 +82,7 @@ class Daemon {
       if (signal && (signal->si_signo == SIGTERM || signal->si_signo == SIGINT)) break;
     }
     NotifySystemd("STOPPING=1");
+    hooks_.on_stop();
     guests_.reset();
     writer_.Finish();
   }
@@ -117,6 +118,7 @@ class Daemon {
     const bool is_first = !std::exchange(last_tick_ms_, batch.time.unix_ms);
     if (is_first) {
       Introduce(batch, *collector_, options_);
+      hooks_.on_start();
       NotifySystemd("READY=1");
     }
     queue_.Push(std::move(batch));
@@ -126,8 +128,7 @@ class Daemon {
 
   void Reload() {
     try {
-      const RecorderOptions fresh = reload_();
-      if (fresh.database != options_.database) throw Error("--db cannot change without a restart");
+      const RecorderOptions fresh = hooks_.reload();
       if (fresh.collector != options_.collector) {
         const std::scoped_lock lock(collector_mutex_);
         collector_ = std::make_unique<Collector>(fresh.collector, clock_);
@@ -144,7 +145,7 @@ class Daemon {
   }
 
   RecorderOptions options_;
-  const std::function<RecorderOptions()>& reload_;
+  const RecorderHooks& hooks_;
   const Clock& clock_ = SystemClock();
   // SIGXFSZ and SIGPIPE are blocked so that a file size limit or a closed log is a failed write.
   Signals signals_{SIGTERM, SIGINT, SIGHUP, SIGXFSZ, SIGPIPE};
@@ -162,8 +163,8 @@ class Daemon {
 
 }  // namespace
 
-void Record(RecorderOptions options, const std::function<RecorderOptions()>& reload) {
-  Daemon(std::move(options), reload).Run();
+void Record(RecorderOptions options, const RecorderHooks& hooks) {
+  Daemon(std::move(options), hooks).Run();
 }
 
 }  // namespace headroom

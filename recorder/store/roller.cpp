@@ -5,6 +5,7 @@
 
 #include "schema/db/file_state.h"
 #include "schema/db/sample_row.h"
+#include "schema/db/totals_row.h"
 
 namespace headroom {
 namespace {
@@ -83,6 +84,9 @@ void Roller::Commit(const std::vector<Run>& runs) {
   RollupWriter writer(db_);
   for (const Run& run : runs) {
     writer.Add(run.delta);
+    for (const auto& [node, member] : run.delta.members[static_cast<size_t>(Subject::kNode)]) {
+      AddToTotals(db_, Subject::kNode, node, member.summary, member.seen);
+    }
     for (const auto& [node, span] : run.coverage) AddCoverage(db_, node, span);
   }
   writer.Finish();

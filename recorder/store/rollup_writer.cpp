@@ -6,6 +6,7 @@
 
 #include "schema/db/layout.h"
 #include "schema/db/rollup_row.h"
+#include "schema/db/totals_row.h"
 
 namespace headroom {
 namespace {
@@ -13,31 +14,6 @@ namespace {
 // Rows that grow in place split their pages and leave them part empty. Rewriting a bucket in order
 // packs it again, which is worth it unless most of its rows belong to containers that have ended.
 constexpr int64_t kMostRewrittenPerChangedRow = 3;
-
-bool IsTotalled(const MetricInfo& info) {
-  return info.kind == MetricKind::kRate || !info.total_name.empty();
-}
-
-std::string TotalsUpsertSql() {
-  std::string columns;
-  std::string values;
-  std::string updates;
-  for (const MetricInfo& info : MetricsOf(Subject::kContainer)) {
-    if (!IsTotalled(info)) continue;
-    columns += fmt::format(", {}", info.column);
-    values += ", ?";
-    updates += fmt::format(", {0} = coalesce({0} + excluded.{0}, {0}, excluded.{0})", info.column);
-  }
-  for (const std::string_view column : {"max_memory_bytes", "max_peak_bytes"}) {
-    updates += fmt::format(", {0} = coalesce(max({0}, excluded.{0}), {0}, excluded.{0})", column);
-  }
-  return fmt::format(
-      "INSERT INTO _container_total (id, first_ms, last_ms, samples, covered_ms, max_memory_bytes,"
-      " max_peak_bytes{}) VALUES (?, ?, ?, ?, ?, ?, ?{}) ON CONFLICT DO UPDATE SET"
-      " first_ms = min(first_ms, excluded.first_ms), last_ms = max(last_ms, excluded.last_ms),"
-      " samples = samples + excluded.samples, covered_ms = covered_ms + excluded.covered_ms{}",
-      columns, values, updates);
-}
 
 }  // namespace
 
@@ -59,7 +35,7 @@ void RollupWriter::Write(Tier tier, const BucketDelta& delta) {
   if (tier == Tier::kDay) {
     for (const auto& [container, member] :
          delta.members[static_cast<size_t>(Subject::kContainer)]) {
-      AddToTotals(db_, container, member);
+      AddToTotals(db_, Subject::kContainer, container, member.summary, member.seen);
     }
     return;
   }
@@ -119,20 +95,6 @@ void RollupWriter::MergeRows(Subject subject, Tier tier, const BucketDelta& delt
   }
   for (const auto& [row, summary] : rows)
     WriteRollup(db_, subject, tier, delta.bucket, row, summary);
-}
-
-void AddToTotals(Connection& db, int64_t container, const BucketDelta::Member& member) {
-  static const std::string sql = TotalsUpsertSql();
-  const Summary& summary = member.summary;
-  Cursor upsert =
-      db.Query(sql, container, member.seen.from_ms, member.seen.to_ms, summary.samples,
-               summary.covered_ms, summary.Max(Metric::kMemory), summary.Max(Metric::kMemoryPeak));
-  for (const MetricInfo& info : MetricsOf(Subject::kContainer)) {
-    if (!IsTotalled(info)) continue;
-    const Part& part = summary.part(info.metric);
-    part.covered_ms > 0 ? upsert.Bind(part.sum * info.stored_per_amount) : upsert.BindNull();
-  }
-  upsert.Next();
 }
 
 void AddCoverage(Connection& db, int64_t node, Window span) {

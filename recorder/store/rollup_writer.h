@@ -45,9 +45,6 @@ class RollupWriter {
   std::map<Tier, BucketDelta> held_;
 };
 
-// Adds samples that it does not hold yet to a container's lifetime totals.
-void AddToTotals(Connection& db, int64_t container, const BucketDelta::Member& member);
-
 // Notes that a node was being sampled, joining the span to those that it touches.
 void AddCoverage(Connection& db, int64_t node, Window span);
 

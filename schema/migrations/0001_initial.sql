@@ -101,6 +101,17 @@ CREATE TABLE _container_total (
   cpu_stall_us NUMERIC, memory_stall_us NUMERIC, io_stall_us NUMERIC, oom_kills NUMERIC
 );
 
+-- The same for a node. Only the recorder keeps it, for the counters that it publishes.
+CREATE TABLE _node_total (
+  id INTEGER PRIMARY KEY,
+  first_ms INTEGER NOT NULL, last_ms INTEGER NOT NULL, samples INTEGER NOT NULL,
+  covered_ms INTEGER NOT NULL, max_memory_bytes NUMERIC, max_peak_bytes NUMERIC,
+  cpu_us NUMERIC, system_us NUMERIC, steal_us NUMERIC, memory_pages NUMERIC,
+  read_bytes NUMERIC, write_bytes NUMERIC, rx_bytes NUMERIC, tx_bytes NUMERIC,
+  cpu_stall_us NUMERIC, memory_stall_us NUMERIC, io_stall_us NUMERIC, oom_kills NUMERIC,
+  unattributed_us NUMERIC, containers_us NUMERIC
+);
+
 CREATE TABLE _event (
   id INTEGER PRIMARY KEY,
   unix_ms INTEGER NOT NULL,

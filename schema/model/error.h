@@ -10,6 +10,18 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A name that nothing has.
+class NotFound : public Error {
+ public:
+  using Error::Error;
+};
+
+// An answer that would be past a stated limit.
+class TooLarge : public Error {
+ public:
+  using Error::Error;
+};
+
 // A wrong flag or value. Exit status 2.
 class UsageError : public Error {
  public:

@@ -75,6 +75,10 @@ struct MetricInfo {
   std::string_view meaning;
   std::string_view total_meaning;
 
+  // Whether a sample holds what was gained in its interval, so that samples add up.
+  [[nodiscard]] bool accumulates() const {
+    return kind == MetricKind::kRate || kind == MetricKind::kCount;
+  }
   [[nodiscard]] bool in_samples() const {
     return kind != MetricKind::kDerived && kind != MetricKind::kRelative;
   }

@@ -8,7 +8,7 @@
 namespace headroom {
 namespace {
 
-int RunAdvise(const Arguments& arguments) {
+std::string AnswerAdvise(const Arguments& arguments) {
   const std::vector<std::string> changes = ChangeFormats();
   const std::string format = arguments.Text("format").value_or("");
   const bool as_change = std::ranges::find(changes, format) != changes.end();
@@ -20,18 +20,21 @@ int RunAdvise(const Arguments& arguments) {
     advice = QueryAdvice(fleet, window, selection, policy);
     if (advice.workloads.empty()) fleet.notes.push_back(ExplainAbsence(fleet, selection));
   });
-  Print(as_change ? RenderChange(advice, format) : RenderAdvice(advice, output));
-  return 0;
+  RequireServable(arguments, advice.workloads.size());
+  return as_change ? RenderChange(advice, format) : RenderAdvice(advice, output);
 }
 
 }  // namespace
 
 Command AdviseCommand() {
-  return {"advise", "[NAME...]", "Right-sized limits and requests for each workload, backtested",
+  return {"advise",
+          "[NAME...]",
+          "Right-sized limits and requests for each workload, backtested",
           Concatenate({QueryOptions("14d"),
                        {PolicyOption(),
                         FormatOption(", or the change to make: " + Join(ChangeFormats(), ", "))}}),
-          RunAdvise};
+          nullptr,
+          AnswerAdvise};
 }
 
 }  // namespace headroom

@@ -4,27 +4,28 @@
 namespace headroom {
 namespace {
 
-int RunAllocations(const Arguments& arguments) {
+std::string AnswerAllocations(const Arguments& arguments) {
   const Output output = OutputOf(arguments);
   const Selection selection = SelectionOf(arguments);
   Ledger ledger;
   WithFleet(arguments, 0, [&](Fleet& fleet, const Window& window) {
     ledger = QueryLedger(fleet, window, selection, arguments.Text("by").value_or(""));
   });
-  Print(RenderLedger(ledger, output));
-  return 0;
+  return RenderLedger(ledger, output);
 }
 
 }  // namespace
 
 Command AllocationsCommand() {
-  return {
-      "allocations", "", "Allocated and available memory and vcores; over a window, the chargeback",
-      Concatenate(
-          {QueryOptions("none: one instant"),
-           {{"by", "KEY", "Group by node, partition, runtime, workload or a label such as queue"},
-            FormatOption()}}),
-      RunAllocations};
+  return {"allocations",
+          "",
+          "Allocated and available memory and vcores; over a window, the chargeback",
+          Concatenate({QueryOptions("none: one instant"),
+                       {{"by", "KEY",
+                         "Group by node, partition, runtime, workload or a label such as queue"},
+                        FormatOption()}}),
+          nullptr,
+          AnswerAllocations};
 }
 
 }  // namespace headroom

@@ -34,6 +34,11 @@ std::optional<std::string> Arguments::Text(const std::string& name) const {
   return Has(name) ? std::optional(values.at(name).back()) : std::nullopt;
 }
 
+std::string Arguments::File(const std::string& name) const {
+  if (Text(name) == "") Reject(name, "a file's name");
+  return Text(name).value_or("");
+}
+
 std::string Arguments::Choice(const std::string& name,
                               const std::vector<std::string>& choices) const {
   std::string choice = ToLower(Text(name).value_or(choices.front()));

@@ -17,10 +17,14 @@ struct Arguments {
   std::vector<std::string> operands;
   // Reads the same command line, and so the configuration file, again.
   std::function<Arguments()> reread;
+  // Only for a request over HTTP, whose answer is bounded in time and size.
+  std::function<bool()> is_overdue;
 
   [[nodiscard]] bool Has(const std::string& name) const { return values.contains(name); }
   [[nodiscard]] std::vector<std::string> All(const std::string& name) const;
   [[nodiscard]] std::optional<std::string> Text(const std::string& name) const;
+  // Empty if it was not given.
+  [[nodiscard]] std::string File(const std::string& name) const;
   // One of `choices`, of which the first is the default.
   [[nodiscard]] std::string Choice(const std::string& name,
                                    const std::vector<std::string>& choices) const;

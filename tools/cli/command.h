@@ -26,6 +26,8 @@ struct Command {
   Options options;  // --config and --help are added to these.
   // Returns the exit status. Throws UsageError or Error.
   std::function<int(const Arguments&)> run;
+  // What it would print, for a command that HTTP serves too. Without `run`, that is all it does.
+  std::function<std::string(const Arguments&)> answer;
 };
 
 // In the order of the help page. Each command has a file of its own, which defines its function.
@@ -44,6 +46,8 @@ Command ReportCommand();
 Command AdviseCommand();
 Command ImportCommand();
 Command ExportCommand();
+Command ServeCommand();
+Command PushCommand();
 Command BackupCommand();
 Command PruneCommand();
 Command CheckCommand();

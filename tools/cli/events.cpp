@@ -13,7 +13,7 @@ std::vector<std::string> EventKinds() {
           "gap",   "clock_step", "node_resize", "storage_error", "corrupt_file"};
 }
 
-int RunEvents(const Arguments& arguments) {
+std::string AnswerEvents(const Arguments& arguments) {
   const Output output = OutputOf(arguments);
   const Selection selection = SelectionOf(arguments);
   const std::vector<std::string> kinds = arguments.All("kind");
@@ -30,18 +30,21 @@ int RunEvents(const Arguments& arguments) {
     if (events.empty())
       fleet.notes.emplace_back("no events in this window; --window 30d looks further");
   });
-  Print(RenderEvents(used, events, output));
-  return 0;
+  RequireServable(arguments, events.size());
+  return RenderEvents(used, events, output);
 }
 
 }  // namespace
 
 Command EventsCommand() {
   return {
-      "events", "[NAME...]", "Starts, exits, resizes, OOM kills, gaps and clock steps",
+      "events",
+      "[NAME...]",
+      "Starts, exits, resizes, OOM kills, gaps and clock steps",
       Concatenate({QueryOptions("24h"),
                    {{"kind", "KIND", "Only " + Join(EventKinds(), ", "), true}, FormatOption()}}),
-      RunEvents};
+      nullptr,
+      AnswerEvents};
 }
 
 }  // namespace headroom

@@ -42,7 +42,7 @@ int64_t DefaultStepMs(const Window& window, const Output& output) {
   return 0;
 }
 
-int RunHistoryCommand(const Arguments& arguments) {
+std::string AnswerHistory(const Arguments& arguments) {
   const Output output = OutputOf(arguments);
   const Selection selection = SelectionOf(arguments);
   if (selection.names.empty() && selection.filters.empty()) {
@@ -52,23 +52,26 @@ int RunHistoryCommand(const Arguments& arguments) {
   const std::optional<int64_t> step_ms = arguments.DurationMs("step");
   History history;
   WithFleet(arguments, kHourMs, [&](Fleet& fleet, const Window& window) {
-    history = QueryHistory(fleet, window, selection,
-                           {metrics, step_ms.value_or(DefaultStepMs(window, output))});
+    HistoryRequest request{metrics, step_ms.value_or(DefaultStepMs(window, output))};
+    if (arguments.is_overdue) request.most_points = kMostServedRows;
+    history = QueryHistory(fleet, window, selection, request);
   });
-  Print(RenderHistory(history, output));
-  return 0;
+  return RenderHistory(history, output);
 }
 
 }  // namespace
 
 Command HistoryCommand() {
   return {
-      "history", "NAME...", "A container's use over time, plotted with its limit",
+      "history",
+      "NAME...",
+      "A container's use over time, plotted with its limit",
       Concatenate({QueryOptions("1h"),
                    {{"metric", "NAME", "What to show (default: cpu_cores and memory_bytes)", true},
                     {"step", "DURATION", "One point for this much time (default: each sample)"},
                     FormatOption()}}),
-      RunHistoryCommand};
+      nullptr,
+      AnswerHistory};
 }
 
 }  // namespace headroom

@@ -92,12 +92,13 @@ void RefuseImportFlags(const Arguments& arguments, const std::vector<std::string
 
 PrometheusRange RangeToFetch(const Arguments& arguments) {
   const int64_t now_ms = SystemClock().Now().unix_ms;
-  const std::optional<int64_t> since_ms = arguments.TimeMs("since", now_ms);
-  if (!since_ms) throw UsageError("a server needs a range: give --since, as in --since 14d");
-  const PrometheusRange range{{*since_ms, arguments.TimeMs("until", now_ms).value_or(now_ms)},
-                              arguments.DurationMs("step", kSecondMs).value_or(kMinuteMs)};
+  const int64_t until_ms = arguments.TimeMs("until", now_ms).value_or(now_ms);
+  const PrometheusRange range{
+      .window = {arguments.TimeMs("since", now_ms).value_or(until_ms - 14 * kDayMs), until_ms},
+      .step_ms = arguments.DurationMs("step", kSecondMs).value_or(kMinuteMs),
+      .pushed_as_recorded = !arguments.Has("step")};
   if (range.step_ms > kDayMs) arguments.Reject("step", "from 1s to 1d");
-  if (range.window.length_ms() < range.step_ms) {
+  if (range.window.length_ms() < (range.pushed_as_recorded ? 1 : range.step_ms)) {
     throw UsageError("--since must be at least one --step before --until");
   }
   return range;
@@ -192,9 +193,11 @@ Command ImportCommand() {
        {"date-order", "ORDER", "dmy, mdy or ymd, for dates such as 01/02/2026"},
        {"decimal", "MARK", "point or comma, for numbers such as 1,234"},
        {"zone", "ZONE", "Of times without one: UTC (default), local, +01:00 or Europe/Berlin"},
-       {"since", "TIME", "The start of what to fetch from a server (required for one)"},
+       {"since", "TIME",
+        "The start of what to fetch from a server (default: 14 days before --until)"},
        {"until", "TIME", "Its end (default: now)"},
-       {"step", "DURATION", "The time between the rows fetched (default 1m)"}},
+       {"step", "DURATION",
+        "The time between the rows fetched (default: 1m, and each sample that `push` sent)"}},
       RunImport};
 }
 

@@ -35,10 +35,7 @@ Options NamingFlags() {
 
 NamingOptions NamingOptionsOf(const Arguments& arguments) {
   NamingOptions options;
-  if (const std::optional<std::string> file = arguments.Text("kubernetes-pods")) {
-    if (file->empty()) arguments.Reject("kubernetes-pods", "a file");
-    options.kubernetes_pods = *file;
-  }
+  if (arguments.Has("kubernetes-pods")) options.kubernetes_pods = arguments.File("kubernetes-pods");
   for (ServerUrl& url : ServerUrlsOf(arguments, "yarn-nodemanager", "http://localhost:8042")) {
     options.yarn_node_manager = std::move(url);
   }

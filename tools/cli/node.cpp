@@ -5,7 +5,7 @@
 namespace headroom {
 namespace {
 
-int RunNode(const Arguments& arguments) {
+std::string AnswerNode(const Arguments& arguments) {
   const Output output = OutputOf(arguments);
   const Selection selection = SelectionOf(arguments);
   for (const auto& [key, value] : selection.filters) {
@@ -15,15 +15,18 @@ int RunNode(const Arguments& arguments) {
   WithFleet(arguments, 5 * kMinuteMs, [&](Fleet& fleet, const Window& window) {
     nodes = QueryNodes(fleet, window, selection);
   });
-  Print(RenderNodes(nodes, output));
-  return 0;
+  return RenderNodes(nodes, output);
 }
 
 }  // namespace
 
 Command NodeCommand() {
-  return {"node", "[NODE...]", "Each machine's capacity, allocation and use over a window",
-          Concatenate({QueryOptions("5m"), {FormatOption()}}), RunNode};
+  return {"node",
+          "[NODE...]",
+          "Each machine's capacity, allocation and use over a window",
+          Concatenate({QueryOptions("5m"), {FormatOption()}}),
+          nullptr,
+          AnswerNode};
 }
 
 }  // namespace headroom

@@ -80,8 +80,8 @@ int Dispatch(const std::vector<std::string>& words) {
   }
   const Command& command = CommandNamed(first);
   const Arguments arguments = ParseOptions(command, {words.begin() + 1, words.end()});
-  if (!arguments.Has("help")) return command.run(arguments);
-  Print(HelpFor(command));
+  if (!arguments.Has("help") && command.run) return command.run(arguments);
+  Print(arguments.Has("help") ? HelpFor(command) : command.answer(arguments));
   return 0;
 }
 

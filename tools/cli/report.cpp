@@ -56,14 +56,12 @@ std::string RenderReportAs(const CapacityReport& report, const std::string& form
   return format == "markdown" ? RenderMarkdown(document) : RenderForTerminal(document, style);
 }
 
-int RunReport(const Arguments& arguments) {
+bool IsForTerminal(const Arguments& arguments) {
+  return !arguments.Has("output") || arguments.File("output") == "-";
+}
+
+std::string AnswerReport(const Arguments& arguments) {
   const std::string format = ReportFormatOf(arguments);
-  const std::string file = arguments.Text("output").value_or("-");
-  if (file.empty()) arguments.Reject("output", "a file's name");
-  if (file != "-" && IsPartOfDatabase(file)) {
-    throw Error(
-        fmt::format("{} belongs to a database: give -o another name, such as report.html", file));
-  }
   const CapacityRequest request{
       .by = arguments.Text("by").value_or(""),
       .policy = AdvicePolicyOf(arguments),
@@ -75,11 +73,19 @@ int RunReport(const Arguments& arguments) {
   WithFleet(arguments, 30 * kDayMs, [&](Fleet& fleet, const Window& window) {
     report = QueryCapacity(fleet, window, selection, request);
   });
-  if (file == "-") {
-    // With no --format to check, the default output carries the terminal's style.
-    Print(RenderReportAs(report, format, OutputOf({}).style));
+  // With no --format to check, the default output carries the terminal's style.
+  return RenderReportAs(report, format, IsForTerminal(arguments) ? OutputOf({}).style : Style{});
+}
+
+int RunReport(const Arguments& arguments) {
+  const std::string file = arguments.File("output");
+  if (IsForTerminal(arguments)) {
+    Print(AnswerReport(arguments));
+  } else if (IsPartOfDatabase(file)) {
+    throw Error(
+        fmt::format("{} belongs to a database: give -o another name, such as report.html", file));
   } else {
-    SaveReport(file, RenderReportAs(report, format, {}));
+    SaveReport(file, AnswerReport(arguments));
   }
   return 0;
 }
@@ -88,7 +94,9 @@ int RunReport(const Arguments& arguments) {
 
 Command ReportCommand() {
   return {
-      "report", "", "The capacity report: waste, risk, peaks, and when the machines run out",
+      "report",
+      "",
+      "The capacity report: waste, risk, peaks, and when the machines run out",
       Concatenate(
           {QueryOptions("30d"),
            {{"by", "KEY", "Also group by node, partition, runtime or a label such as namespace"},
@@ -100,7 +108,8 @@ Command ReportCommand() {
             FormatOption(", markdown, html"),
             {"output", "FILE", "Write it here; .html, .md, .json or .csv sets the format", false,
              'o'}}}),
-      RunReport};
+      RunReport,
+      AnswerReport};
 }
 
 }  // namespace headroom

@@ -36,10 +36,7 @@ fs::path UserDatabase() {
 }
 
 fs::path ChooseDatabase(const Arguments& arguments, int needed_access) {
-  if (const std::optional<std::string> given = arguments.Text("db")) {
-    if (given->empty()) arguments.Reject("db", "a file's name");
-    return *given;
-  }
+  if (arguments.Has("db")) return arguments.File("db");
   if (!Environment("HEADROOM_DB").empty()) return Environment("HEADROOM_DB");
   return geteuid() == 0 || access(kSystemDatabase, needed_access) == 0 ? kSystemDatabase
                                                                        : UserDatabase();
@@ -134,9 +131,16 @@ void WithFleet(const Arguments& arguments, int64_t default_window_ms,
   const int64_t now_ms = SystemClock().Now().unix_ms;
   const WindowRequest request = WindowRequestOf(arguments, default_window_ms, now_ms);
   RaiseDescriptorLimit();
-  Fleet fleet = OpenFleet(DatabasesOf(arguments));
+  Fleet fleet = OpenFleet(DatabasesOf(arguments), &arguments.is_overdue);
   query(fleet, ResolveWindow(fleet, request, now_ms));
+  if (arguments.is_overdue) return;
   for (const std::string& note : fleet.notes) Log(note);
+}
+
+void RequireServable(const Arguments& arguments, size_t rows) {
+  if (!arguments.is_overdue || std::cmp_less_equal(rows, kMostServedRows)) return;
+  throw TooLarge(
+      fmt::format("that is over {} rows: give a filter or a shorter window", kMostServedRows));
 }
 
 Option PolicyOption() {

@@ -36,6 +36,11 @@ Selection SelectionOf(const Arguments& arguments);
 void WithFleet(const Arguments& arguments, int64_t default_window_ms,
                const std::function<void(Fleet&, const Window&)>& query);
 
+// Over HTTP an answer is built in the recorder's own memory, so it may have only so many rows.
+inline constexpr int64_t kMostServedRows = 20'000;
+// Throws TooLarge.
+void RequireServable(const Arguments& arguments, size_t rows);
+
 Option PolicyOption();
 AdvicePolicy AdvicePolicyOf(const Arguments& arguments);
 

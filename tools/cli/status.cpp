@@ -6,23 +6,26 @@
 namespace headroom {
 namespace {
 
-int RunStatus(const Arguments& arguments) {
+std::string AnswerStatus(const Arguments& arguments) {
   const Output output = OutputOf(arguments, {"yarn"});
   const Selection selection = SelectionOf(arguments);
   Status status;
   WithFleet(arguments, 5 * kMinuteMs, [&](Fleet& fleet, const Window& window) {
     status = QueryStatus(fleet, window, selection);
   });
-  Print(output.format == Format::kYarn ? RenderYarnStatus(status) : RenderStatus(status, output));
-  return 0;
+  RequireServable(arguments, status.containers.size());
+  return output.format == Format::kYarn ? RenderYarnStatus(status) : RenderStatus(status, output);
 }
 
 }  // namespace
 
 Command StatusCommand() {
-  return {"status", "[NAME...]", "Each container's limits and use over a window, worst first",
+  return {"status",
+          "[NAME...]",
+          "Each container's limits and use over a window, worst first",
           Concatenate({QueryOptions("5m"), {FormatOption(", or yarn for YARN's ContainerStatus")}}),
-          RunStatus};
+          nullptr,
+          AnswerStatus};
 }
 
 }  // namespace headroom

@@ -35,8 +35,8 @@ one SQLite file, which answers status queries, plain SQL and capacity reports.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# The views use ->>, which is SQL, and so is unseen by the scan of the program's symbols.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "adduser, libsqlite3-0 (>= 3.40)")
+# The scan of the program's symbols sees neither the views' ->> nor libcurl, which is loaded late.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "adduser, libcurl4 (>= 7.68), libsqlite3-0 (>= 3.40)")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "sqlite3, bash-completion")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 foreach(file conffiles postinst prerm postrm)

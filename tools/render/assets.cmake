@@ -1,3 +1,3 @@
-# The files that an HTML report carries within it.
+# The files that a page carries within it.
 headroom_embed(render tools/render/embedded_assets.h AssetFile EmbeddedAssets
-               tools/render/assets/report.* tools/render/assets/vendor/uplot/*)
+               tools/render/assets/*.* tools/render/assets/vendor/uplot/*)

@@ -5,33 +5,13 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "schema/model/identity.h"
 #include "schema/model/json.h"
 #include "schema/model/text.h"
 #include "tools/render/document.h"
-#include "tools/render/embedded_assets.h"
+#include "tools/render/page.h"
 
 namespace headroom {
 namespace {
-
-std::string_view Asset(std::string_view name) {
-  return std::ranges::find_if(EmbeddedAssets(),
-                              [&](const AssetFile& file) { return file.path.ends_with(name); })
-      ->text;
-}
-
-std::string HtmlText(std::string_view any_text) {
-  constexpr std::string_view kSpecial = "&<>\"'";
-  std::string text;
-  for (const char c : Printable(any_text)) {
-    if (kSpecial.find(c) == std::string_view::npos) {
-      text += c;
-    } else {
-      text += fmt::format("&#{};", int{c});
-    }
-  }
-  return text;
-}
 
 // Without a "<", nothing in it can end the script element that holds it.
 std::string ScriptString(std::string_view any_text) {
@@ -65,7 +45,7 @@ void AppendValues(std::string& json, const ChartLine& line, Unit unit) {
   }
 }
 
-// report.js describes this form.
+// charts.js describes this form.
 std::string ChartsJson(const std::vector<Chart>& charts) {
   constexpr std::array kRoles{"use", "peak", "allocation", "ceiling", "machine", "advice"};
   std::string json = "[";
@@ -154,29 +134,12 @@ std::string RenderHtml(const Document& document) {
     links += fmt::format("<a href=\"#s{}\">{}</a>\n", index, HtmlText(section.title));
     body += HtmlSection(section, index);
   }
-  // Only elements with this nonce may run or style. It depends on all the text, so no name in that
-  // text can hold it, and the same data still gives the same file.
-  const std::string hash = StableHash(body);
-  const std::string nonce = hash + StableHash(hash + document.subtitle);
-  return fmt::format(
-      R"(<!doctype html>
-<html lang="en"><head><meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'nonce-{0}'; style-src 'nonce-{0}'; base-uri 'none'; form-action 'none'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{1}</title>
-<style nonce="{0}">{5}
-{6}</style></head>
-<body><header><h1>{1}</h1><p class="quiet">{2}</p><nav>
-{3}</nav></header><main>
-{4}</main>
-<script nonce="{0}">/* uPlot: {7}*/
-{8}</script>
-<script nonce="{0}" type="module">{9}</script>
-</body></html>
-)",
-      nonce, HtmlText(document.title), HtmlText(document.subtitle), links, body,
-      Asset("/uPlot.min.css"), Asset("/report.css"), Asset("/uplot/LICENSE"),
-      Asset("/uPlot.iife.min.js"), Asset("/report.js"));
+  return RenderPage(
+      {document.title,
+       fmt::format("<header><h1>{}</h1><p class=\"quiet\">{}</p><nav>\n{}</nav></header>"
+                   "<main>\n{}</main>",
+                   HtmlText(document.title), HtmlText(document.subtitle), links, body),
+       "/report.js"});
 }
 
 }  // namespace headroom

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+namespace headroom {
+
+// A sum or a maximum stays unknown until it has a known term.
+inline void AddIfKnown(std::optional<double>& sum, std::optional<double> term) {
+  if (term) sum = sum.value_or(0) + *term;
+}
+inline void RaiseIfKnown(std::optional<double>& highest, std::optional<double> candidate) {
+  if (candidate > highest) highest = candidate;
+}
+
+}  // namespace headroom

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "tools/cli/command.h"
+#include "tools/push/options.h"
+
+namespace headroom {
+
+// `push` has these without a prefix, and `record` with "push-".
+Options PushFlags(const std::string& prefix);
+PushOptions PushOptionsOf(const Arguments& arguments, const std::string& prefix,
+                          std::filesystem::path database);
+
+}  // namespace headroom

@@ -1,0 +1,59 @@
+#include "tools/http/message.h"
+
+#include <charconv>
+
+#include "schema/db/json_columns.h"
+#include "schema/model/error.h"
+#include "schema/model/text.h"
+
+namespace headroom {
+namespace {
+
+// Each one may be matched against every container.
+constexpr size_t kLongestParameterBytes = 512;
+constexpr int kMostParameters = 64;
+
+std::string Unescaped(std::string_view text) {
+  std::string plain;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] != '%') {
+      plain += text[at] == '+' ? ' ' : text[at];
+      continue;
+    }
+    const std::string_view digits = text.substr(at + 1, 2);
+    unsigned byte = 0;
+    if (std::from_chars(digits.begin(), digits.end(), byte, 16).ptr - digits.begin() != 2 ||
+        byte == 0) {
+      throw UsageError("a % in the query must be followed by two hex digits other than 00");
+    }
+    plain += static_cast<char>(byte);
+    at += 2;
+  }
+  if (plain.size() > kLongestParameterBytes) throw UsageError("a parameter is over 512 bytes long");
+  return plain;
+}
+
+}  // namespace
+
+Response Reply(int status, std::string_view content_type, std::string body) {
+  return {status, content_type, std::make_shared<const std::string>(std::move(body))};
+}
+
+Response Refusal(int status, std::string_view message) {
+  const std::vector<Field> fields{{"error", std::string(message)}};
+  return Reply(status, kJsonType, FieldsToJson(fields) + "\n");
+}
+
+Request ParseTarget(std::string_view target) {
+  Request request{.path = std::string(TakeUntil(target, '?'))};
+  for (int count = 1; !target.empty(); ++count) {
+    std::string_view value = TakeUntil(target, '&');
+    if (value.empty()) continue;
+    if (count > kMostParameters) throw UsageError("there are over 64 parameters");
+    const std::string name = Unescaped(TakeUntil(value, '='));
+    request.parameters[name].push_back(Unescaped(value));
+  }
+  return request;
+}
+
+}  // namespace headroom

@@ -1,0 +1,106 @@
+#include "tools/push/pusher.h"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "recorder/os/log.h"
+#include "schema/db/file_state.h"
+#include "schema/db/open.h"
+#include "tools/push/write_request.h"
+
+namespace headroom {
+namespace {
+
+constexpr int64_t kPollMs = 2 * kSecondMs;
+constexpr int64_t kPointsPerBatch = 100'000;
+// A batch goes out series by series, and Prometheus refuses what is an hour behind its newest.
+constexpr int64_t kLongestBatchMs = 10 * kMinuteMs;
+
+std::filesystem::path CursorPathOf(const PushOptions& options, const std::string& receiver_name) {
+  if (!options.cursor_file.empty()) return options.cursor_file;
+  std::error_code ignored;
+  return fmt::format("{}.push-{:.8}", weakly_canonical(options.database, ignored).string(),
+                     StableHash(receiver_name));
+}
+
+}  // namespace
+
+Pusher::Pusher(const PushOptions& options)
+    : options_(options), receiver_(options), cursor_(CursorPathOf(options, receiver_.name())) {}
+
+Pusher::Reading Pusher::Resume(Connection& db) const {
+  const TickMark& sent = cursor_.position().sent;
+  Reading reading{Follower(db, sent.id == 0 ? sent : FindTick(db, sent))};
+  reading.streams.Resume(SeriesReader(db).Read(reading.follower));
+  return reading;
+}
+
+int64_t Pusher::ReadBatch(std::optional<Reading>& reading, const std::stop_token& stop) const {
+  const Impatience impatience = [&] { return stop.stop_requested(); };
+  Connection db = OpenForReading(options_.database);
+  InterruptWhen(db, impatience);
+  db.Run("BEGIN");
+  if (IsImported(db)) {
+    throw PushHalted(fmt::format("{} holds imported data: push each node's own recording instead",
+                                 options_.database.string()));
+  }
+  const auto [sent, sending] = cursor_.position();
+  if (!reading || FindTick(db, sent) != sent) reading = Resume(db);
+  auto& [follower, streams] = *reading;
+  const bool repeats = sending.id != 0 && FindTick(db, sending) == sending;
+  SeriesReader reader(db);
+  int64_t ticks = 0;
+  int64_t first_ms = 0;
+  while (follower.Step(db)) {
+    const TickMark& tick = follower.latest();
+    if (ticks++ == 0) first_ms = tick.unix_ms;
+    if (ticks == 1 && sent.id != 0 && tick.id > sent.id + 1) {
+      LogOnce(fmt::format("the samples from {} to {} expired before they could be pushed",
+                          FormatUtc(sent.unix_ms), FormatUtc(tick.unix_ms)));
+    }
+    streams.Add(reader.Read(follower), tick.unix_ms);
+    const bool full = streams.unsent_points() >= kPointsPerBatch ||
+                      std::abs(tick.unix_ms - first_ms) >= kLongestBatchMs;
+    if (repeats ? tick.id >= sending.id : full) break;
+  }
+  return ticks;
+}
+
+void Pusher::CatchUp(const Patience& patience, const std::stop_token& stop) {
+  while (true) {
+    std::optional<Reading> reading = std::exchange(reading_, std::nullopt);
+    const int64_t ticks = ReadBatch(reading, stop);
+    if (ticks == 0 || !reading) {
+      reading_ = std::move(reading);
+      return;
+    }
+    const TickMark last = reading->follower.latest();
+    cursor_.Save({cursor_.position().sent, last});
+    EncodeWriteRequests(reading->streams.TakeUnsent(), options_.labels,
+                        [&](const std::string& body) {
+                          if (!receiver_.Deliver(body, patience, stop)) ++rejected_requests_;
+                        });
+    cursor_.Save({last, {}});
+    sent_ticks_ += ticks;
+    reading_ = std::move(reading);
+  }
+}
+
+void Pusher::Follow(const Patience& patience, const std::stop_token& stop) {
+  std::string trouble;
+  do {
+    try {
+      CatchUp(patience, stop);
+      trouble.clear();
+    } catch (const PushHalted&) {
+      if (!stop.stop_requested()) throw;
+    } catch (const Error& failure) {
+      if (stop.stop_requested() || std::exchange(trouble, failure.what()) == failure.what())
+        continue;
+      Log(fmt::format("pushing waits: {}", trouble));
+    }
+  } while (SleepFor(kPollMs, stop));
+}
+
+}  // namespace headroom

@@ -1,0 +1,129 @@
+#include "tools/push/receiver.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <condition_variable>
+#include <random>
+#include <utility>
+
+#include "recorder/os/clock.h"
+#include "recorder/os/log.h"
+#include "recorder/os/token_file.h"
+#include "schema/model/text.h"
+#include "tools/push/write_request.h"
+
+namespace headroom {
+namespace {
+
+constexpr int64_t kReplyPatienceMs = 30 * kSecondMs;
+constexpr int64_t kFirstBackoffMs = 100;
+constexpr int64_t kLongestBackoffMs = 5 * kSecondMs;
+constexpr int64_t kLongestRetryAfterMs = 5 * kMinuteMs;
+constexpr size_t kLoggedReplyBytes = 300;
+
+std::string_view CureFor(int64_t status) {
+  if (status / 100 == 3) return "redirects are not followed, so give the final URL";
+  if (status == 401 || status == 403 || status == 407) return "check the token and the tenant";
+  if (status == 404 || status == 405) {
+    return "check the URL, which often ends in /api/v1/write; Prometheus needs "
+           "--web.enable-remote-write-receiver";
+  }
+  return "";
+}
+
+}  // namespace
+
+bool SleepFor(int64_t duration_ms, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, std::chrono::milliseconds(duration_ms),
+                                         [] { return false; });
+  return !stop.stop_requested();
+}
+
+Receiver::Receiver(PushOptions options) : options_(std::move(options)) {
+  const std::optional<Url> url = Url::Parse(options_.url);
+  // The text is not repeated, since it may hold a password.
+  if (!url) {
+    throw UsageError("push to an http or https URL, such as http://localhost:8428/api/v1/write");
+  }
+  name_ = url->origin + url->path;
+  if (!options_.token_file.empty()) ReadToken(options_.token_file);
+  if (!options_.ca_file.empty() && access(options_.ca_file.c_str(), R_OK) != 0) {
+    throw Error(fmt::format("cannot read the certificates in {}: {}", options_.ca_file.string(),
+                            LastSystemError()));
+  }
+}
+
+Receiver::Attempt Receiver::Post(const std::string& body, const std::stop_token& stop) {
+  std::string reply;
+  HttpCall call{
+      options_.url,
+      options_.headers,
+      body,
+      kReplyPatienceMs,
+      options_.ca_file,
+      [&](std::string_view piece) { reply += piece.substr(0, kLoggedReplyBytes - reply.size()); }};
+  call.headers.insert(call.headers.end(),
+                      {"Content-Encoding: snappy", "Content-Type: application/x-protobuf",
+                       "X-Prometheus-Remote-Write-Version: 0.1.0"});
+  try {
+    if (!options_.token_file.empty()) {
+      call.headers.push_back("Authorization: Bearer " + ReadToken(options_.token_file));
+    }
+  } catch (const Error& failure) {
+    return {Verdict::kOutage, failure.what()};
+  }
+  const auto [status, trouble, retry_after_ms] = session_.Make(call, stop);
+  if (status == 0) return {Verdict::kOutage, trouble};
+  if (status / 100 == 2) return {Verdict::kTaken};
+  const std::string answer = fmt::format("it answered {} '{}'", status, Trim(reply));
+  if (status == 429 || status >= 500) return {Verdict::kOutage, answer, retry_after_ms};
+  if (CureFor(status).empty()) return {Verdict::kRejected, answer};
+  return {Verdict::kTurnedAway, fmt::format("{}; {}", answer, CureFor(status))};
+}
+
+bool Receiver::Deliver(const std::string& body, const Patience& patience,
+                       const std::stop_token& stop) {
+  const int64_t began_ms = SystemClock().Now().monotonic_ms;
+  std::minstd_rand jitter(static_cast<uint32_t>(SystemClock().MonotonicUs()));
+  std::optional<Verdict> logged;
+  // While we are turned away the samples are held, and an empty request asks whether that is over.
+  bool knocking = false;
+  for (int64_t backoff_ms = kFirstBackoffMs;;
+       backoff_ms = std::min(2 * backoff_ms, kLongestBackoffMs)) {
+    const auto [verdict, trouble, retry_after_ms] =
+        Post(knocking ? EmptyWriteRequest() : body, stop);
+    const bool answered = verdict == Verdict::kTaken || verdict == Verdict::kRejected;
+    was_admitted_ = was_admitted_ || answered;
+    if (answered && !knocking) {
+      if (logged) Log(fmt::format("pushing to {} again", name_));
+      rejections_ = verdict == Verdict::kTaken ? 0 : rejections_ + 1;
+      // A receiver that rejects everything for a year must not fill the log.
+      if (std::has_single_bit(static_cast<uint64_t>(rejections_))) {
+        Log(fmt::format("{} rejected samples, which are not sent again ({} in a row): {}", name_,
+                        rejections_, trouble));
+      }
+      return verdict == Verdict::kTaken;
+    }
+    knocking = verdict == Verdict::kTurnedAway || (knocking && !answered);
+    const int64_t wait_ms =
+        std::max(std::min(retry_after_ms, kLongestRetryAfterMs),
+                 std::uniform_int_distribution(backoff_ms * 3 / 4, backoff_ms)(jitter));
+    const std::string complaint = fmt::format("cannot push to {}: {}", name_, trouble);
+    if (stop.stop_requested() ||
+        (verdict == Verdict::kTurnedAway && !was_admitted_ && !patience.for_admission) ||
+        SystemClock().Now().monotonic_ms - began_ms + wait_ms > patience.for_outage_ms) {
+      throw PushHalted(complaint);
+    }
+    if (!answered && std::exchange(logged, verdict) != verdict) {
+      Log(complaint + "; the samples wait in the file");
+    }
+    if (!SleepFor(wait_ms, stop)) throw PushHalted(complaint);
+  }
+}
+
+}  // namespace headroom
