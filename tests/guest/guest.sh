@@ -11,7 +11,7 @@ download_for_guest() {
   local kernel
   kernel=$(apt-cache depends linux-image-amd64 2>/dev/null |
     sed -n 's/^ *Depends: \(linux-image-.*\)/\1/p') && [[ $kernel ]] &&
-    apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$kernel" "${GUEST_ONLY_PACKAGES[@]}"
+    download_packages "$kernel" "${GUEST_ONLY_PACKAGES[@]}"
 }
 
 # The packages are unpacked and not installed, so that this machine gains no kernel and no daemon.

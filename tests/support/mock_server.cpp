@@ -9,6 +9,18 @@
 #include <stdexcept>
 
 namespace headroom {
+namespace {
+
+bool IsWholeRequest(const std::string& request) {
+  constexpr std::string_view kLength = "Content-Length: ";
+  const size_t head_end = request.find("\r\n\r\n");
+  if (head_end == std::string::npos) return false;
+  const size_t length = request.find(kLength);
+  return length > head_end ||
+         request.size() >= head_end + 4 + std::stoul(request.substr(length + kLength.size(), 20));
+}
+
+}  // namespace
 
 MockServer::MockServer() : listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
@@ -60,7 +72,7 @@ void MockServer::Run() {
     }
     std::string request;
     std::array<char, 1024> chunk{};
-    while (!request.ends_with("\r\n\r\n")) {
+    while (!IsWholeRequest(request)) {
       const ssize_t got = recv(peer.get(), chunk.data(), chunk.size(), 0);
       if (got <= 0) break;
       request.append(chunk.data(), got);

@@ -10,7 +10,7 @@
 
 namespace headroom {
 
-// An HTTP server on loopback that answers GET from a table, and 404 for the rest.
+// An HTTP server on loopback that answers from a table, and 404 for the rest.
 class MockServer {
  public:
   // As a status: the connection stays open and nothing is sent.
@@ -25,7 +25,7 @@ class MockServer {
   // The path "*" stands for all that have no reply of their own. Each header ends in CRLF.
   void Serve(const std::string& path, const std::string& body, int status = 200,
              const std::string& headers = "");
-  // Each with its headers, oldest first.
+  // Each with its headers and body, oldest first.
   std::vector<std::string> Requests();
 
  private:

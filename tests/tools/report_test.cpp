@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
-#include <unistd.h>
 
 #include <array>
 #include <nlohmann/json.hpp>
 
 #include "schema/model/quantity.h"
 #include "schema/model/text.h"
+#include "tests/support/browser.h"
 #include "tests/support/history_builder.h"
 #include "tests/support/process.h"
 
@@ -34,48 +34,6 @@ class ReportCommandTest : public testing::Test {
   [[nodiscard]] Finished Report(std::vector<std::string> words) const {
     words.insert(words.begin(), {"report", "--db", database});
     return RunProcess(Headroom(words));
-  }
-
-  // Runs the body of a function in the page, under the page's own policy, and gives its result.
-  [[nodiscard]] Json InChromium(const std::string& script) const {
-    const std::string html = Report({"--format", "html", "--by", "team"}).out;
-    const std::string nonce = html.substr(html.find("nonce=\"") + 7, 32);
-    const std::string watch = fmt::format(R"(<script nonce="{}">
-      const faults = [];
-      addEventListener("error", (event) => faults.push(event.message));
-      addEventListener("securitypolicyviolation", (event) => faults.push(event.violatedDirective));
-      addEventListener("load", () => setTimeout(() => {{
-        const result = (() => {{ {} }})();
-        setTimeout(() => {{
-          document.body.textContent = "RESULT" + encodeURIComponent(JSON.stringify({{faults, ...result}})) + " ";
-        }}, 100);
-      }}, 100));</script><title>)",
-                                          nonce, script);
-    folder.Write("page.html", ReplaceAll(html, "<title>", watch));
-    std::vector<std::string> words{"chromium",
-                                   "--headless",
-                                   "--disable-gpu",
-                                   "--disable-quic",
-                                   "--no-first-run",
-                                   "--disable-background-networking",
-                                   "--disable-component-update",
-                                   "--disable-sync",
-                                   "--user-data-dir=" + folder / "profile",
-                                   "--virtual-time-budget=5000",
-                                   "--dump-dom",
-                                   "file://" + folder / "page.html"};
-    if (geteuid() == 0) words.emplace_back("--no-sandbox");
-    const Finished browser = RunProcess(words);
-    const size_t start = browser.out.find("<body>RESULT");
-    if (start == std::string::npos) throw Error("the page gave no result: " + browser.err);
-    std::string json;
-    for (size_t at = start + 12; browser.out.at(at) != ' '; ++at) {
-      const bool escaped = browser.out[at] == '%';
-      json += escaped ? static_cast<char>(std::stoi(browser.out.substr(at + 1, 2), nullptr, 16))
-                      : browser.out[at];
-      at += escaped ? 2 : 0;
-    }
-    return Json::parse(json);
   }
 
   TempDir folder;
@@ -172,11 +130,15 @@ TEST_F(ReportCommandTest, WasteOfABitbrainsMachineMatchesItsCsvFile) {
 TEST_F(ReportCommandTest, ThePageDrawsSortsFindsAndPlotsInChromium) {
   if (!HasProgram("chromium")) GTEST_SKIP() << "chromium is not on PATH";
   Record(2000);
-  const Json seen = InChromium(R"(
+  ASSERT_EQ(Report({"--by", "team", "-o", folder / "page.html"}).status, 0);
+  Browser browser;
+  browser.Open("file://" + folder / "page.html");
+  const Json seen = browser.Run(R"(
+    await new Promise((resolve) => setTimeout(resolve, 100));
     const listing = document.querySelector(".detail").parentElement;
     const body = listing.querySelector(".scroll tbody");
     const plotted = () => listing.querySelector("h3").textContent;
-    const seen = {first: plotted(), rows: body.rows.length, images: document.images.length};
+    const seen = {faults, first: plotted(), rows: body.rows.length, images: document.images.length};
     const limit = [...listing.querySelectorAll("th button")].find((b) => b.textContent === "Limit");
     limit.click();
     limit.click();

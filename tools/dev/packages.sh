@@ -14,6 +14,10 @@ GUEST_ONLY_PACKAGES=(docker.io containerd libdevmapper1.02.1)
 PACKAGING_PACKAGES=(dpkg-dev file groff-base)
 LINT_PACKAGES=(clang-format-19 clang-tidy-19 shellcheck)
 
+# Peers for tests and benchmarks. Installed, the first three would each start a daemon.
+UNPACKED_PEERS=(prometheus victoria-metrics atop)
+PEER_PACKAGES=(wrk openssl iproute2 libzstd1)
+
 update_package_lists() {
   if ((EUID == 0)); then apt-get update -qq; else sudo apt-get update -qq; fi
 }
@@ -41,6 +45,26 @@ install_packages() {
   update_package_lists
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Downloads packages into the current folder.
+download_packages() { apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$@"; }
+
+# Puts the peers' programs on PATH, from build/peers.
+provide_peers() {
+  local folder=$PWD/build/peers package
+  install_packages "${PEER_PACKAGES[@]}"
+  [[ -e $folder/complete ]] || (
+    echo "Unpacking ${UNPACKED_PEERS[*]} into $folder" >&2
+    rm -rf "$folder"
+    mkdir -p "$folder"
+    cd "$folder" || exit
+    download_packages "${UNPACKED_PEERS[@]}" ||
+      { update_package_lists && download_packages "${UNPACKED_PEERS[@]}"; }
+    for package in ./*.deb; do dpkg -x "$package" . && rm "$package"; done
+    touch complete
+  )
+  export PATH=$folder/usr/bin:$PATH
 }
 
 # build FOLDER [CMAKE_OPTION...]: configures and builds, with Ninja and ccache where possible.
