@@ -10,10 +10,10 @@ Options Concatenate(std::initializer_list<Options> groups) {
 
 const std::vector<Command>& AllCommands() {
   static const std::vector<Command> commands{
-      RecordCommand(), RunCommand(),         WatchCommand(),   StatusCommand(),
-      NodeCommand(),   AllocationsCommand(), HistoryCommand(), EventsCommand(),
-      WhyCommand(),    ReportCommand(),      AdviseCommand(),  ImportCommand(),
-      ExportCommand(), BackupCommand(),      PruneCommand(),   CheckCommand()};
+      RecordCommand(),      RunCommand(),     WatchCommand(),  StatusCommand(), NodeCommand(),
+      AllocationsCommand(), HistoryCommand(), EventsCommand(), WhyCommand(),    ReportCommand(),
+      AdviseCommand(),      TopCommand(),     ImportCommand(), ExportCommand(), BackupCommand(),
+      PruneCommand(),       CheckCommand()};
   return commands;
 }
 

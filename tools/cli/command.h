@@ -42,6 +42,7 @@ Command AllocationsCommand();
 Command WhyCommand();
 Command ReportCommand();
 Command AdviseCommand();
+Command TopCommand();
 Command ImportCommand();
 Command ExportCommand();
 Command BackupCommand();

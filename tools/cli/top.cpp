@@ -1,0 +1,56 @@
+#include <algorithm>
+
+#include "recorder/os/clock.h"
+#include "recorder/os/descriptor.h"
+#include "tools/cli/parse_time.h"
+#include "tools/cli/shared_options.h"
+#include "tools/top/terminal.h"
+#include "tools/top/viewer.h"
+
+namespace headroom {
+namespace {
+
+constexpr int64_t kShortestRefreshMs = 100;
+
+int RunTop(const Arguments& arguments) {
+  const Clock& clock = SystemClock();
+  const int64_t refresh_ms =
+      arguments.DurationMs("refresh", kShortestRefreshMs).value_or(kSecondMs);
+  const top::ViewerOptions options{DatabasesOf(arguments), SelectionOf(arguments),
+                                   arguments.TimeMs("at", clock.Now().unix_ms), ParseTimeMs};
+  top::RequireTerminal();
+  RaiseDescriptorLimit();
+  top::Viewer viewer(options, clock.Now().unix_ms);
+  top::Terminal terminal;
+  int64_t due_ms = clock.Now().monotonic_ms + refresh_ms;
+  while (!viewer.view().quit) {
+    if (clock.Now().monotonic_ms >= due_ms) {
+      viewer.Refresh(clock.Now().unix_ms);
+      // Counted from the end of the work, so that a slow read leaves time for keys.
+      due_ms = clock.Now().monotonic_ms + refresh_ms;
+    }
+    terminal.Draw(viewer.Screen(clock.Now().unix_ms, terminal.size()));
+    const auto keys = terminal.AwaitKeys(due_ms - clock.Now().monotonic_ms);
+    if (!keys) break;
+    viewer.Press(*keys, clock.Now().unix_ms, terminal.size());
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command TopCommand() {
+  Options options = QueryOptions("");
+  std::erase_if(options,
+                [](const Option& each) { return each.name != "db" && each.name != "filter"; });
+  return {
+      "top", "", "A full-screen view of the containers against their limits, live or replayed",
+      Concatenate({options,
+                   {{"at", "TIME",
+                     "Start the replay here (default: follow the newest sample). ISO 8601, "
+                     "03:12, Unix seconds, or 2h for two hours ago"},
+                    {"refresh", "DURATION", "How often to look for new samples (default 1s)"}}}),
+      RunTop};
+}
+
+}  // namespace headroom

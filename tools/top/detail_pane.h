@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tools/top/detail.h"
+#include "tools/top/line.h"
+
+namespace headroom::top {
+
+// Who the container is, two plots side by side, and its events, in at most `size.lines`.
+Lines LayOutDetail(const Container& container, const Detail& detail, Size size);
+
+}  // namespace headroom::top
