@@ -195,13 +195,15 @@ TEST_F(TopTime, SurvivesAFileThatGoesAndComesBack) {
   history.Tick();
   history.Close();
   Open();
+  Press({kEnter});
   std::filesystem::rename(file, file + ".away");
-  Refresh();
+  Press({kTab});
   size.columns = 200;
-  EXPECT_THAT(Screen(), AllOf(HasSubstr("does not exist"), HasSubstr("100Mi")));
+  EXPECT_THAT(Screen(),
+              AllOf(HasSubstr("does not exist"), HasSubstr("100Mi"), Not(HasSubstr("cpu_cores"))));
   std::filesystem::rename(file + ".away", file);
   Refresh();
-  EXPECT_THAT(Screen(), Not(HasSubstr("does not exist")));
+  EXPECT_THAT(Screen(), AllOf(Not(HasSubstr("does not exist")), HasSubstr("cpu_pressure_ratio")));
 }
 
 }  // namespace

@@ -58,6 +58,11 @@ class TopInTmux : public TopScene {
     Enter("sh start");
   }
   [[nodiscard]] pid_t pid() const { return std::stoi(ReadFile(folder / "pid")); }
+  // As `ps` gives it, and Z too once it is gone.
+  [[nodiscard]] char ProcessState() const {
+    const std::string stat = ReadFile(fmt::format("/proc/{}/stat", pid()));
+    return stat.empty() ? 'Z' : stat.at(stat.rfind(')') + 2);
+  }
   void Resize(int columns, int lines) {
     Tmux({"resize-window", "-x", std::to_string(columns), "-y", std::to_string(lines)});
   }
@@ -92,8 +97,10 @@ TEST_F(TopInTmux, ReplaysACopyAt80By24) {
   EXPECT_TRUE(Shows(HasSubstr("\x1b[31m"), "-pe"));
   Keys({"Left"});
   EXPECT_TRUE(Shows(AllOf(StartsWith("REPLAY  2026-03-01 01:01:00"), HasSubstr("124Mi"))));
-  Keys({"End", "Home", "Down", "Enter"});
-  EXPECT_TRUE(Shows(AllOf(HasSubstr("── db ──"), HasSubstr("max 2Gi, limit 8Gi"))));
+  // TERM=screen does not describe Ctrl-Left, whose last byte is the key for a day forward.
+  Keys({"C-Left", "End", "Home", "Down", "Enter"});
+  EXPECT_TRUE(
+      Shows(AllOf(StartsWith("REPLAY"), HasSubstr("── db ──"), HasSubstr("max 2Gi, limit 8Gi"))));
   Keys({"Escape"});
   EXPECT_TRUE(Shows(Not(HasSubstr("── db ──"))));
   Keys({"/", "本x", "BSpace", "Enter", "t", "01:00:30", "Enter"});
@@ -161,16 +168,25 @@ TEST_F(TopInTmux, SuspendsAndResumesAtAnotherSize) {
   ExpectShellAgain(0);
 }
 
+TEST_F(TopInTmux, CanBeKilledWhileSuspended) {
+  Start();
+  ASSERT_TRUE(Shows(HasSubstr("NAME")));
+  Keys({"C-z"});
+  ExpectShellAgain(128 + SIGTSTP);
+  Enter("bg; echo sent$?");
+  ASSERT_TRUE(Shows(HasSubstr("sent0")));
+  ASSERT_TRUE(Eventually([&] { return ProcessState() == 'T'; }));
+  kill(pid(), SIGTERM);
+  kill(pid(), SIGCONT);
+  EXPECT_TRUE(Eventually([&] { return ProcessState() == 'Z'; }));
+}
+
 TEST_F(TopInTmux, EndsWhenItsTerminalIsGoneThoughNoSignalComes) {
   // In a session of its own, it has no controlling terminal to send it SIGHUP.
   Start("--db node1.db", "setsid -w sh -c 'echo $$ >pid; exec \"$@\"' sh");
   ASSERT_TRUE(Shows(HasSubstr("NAME")));
-  const std::string status_file = fmt::format("/proc/{}/status", pid());
   Tmux({"kill-server"});
-  EXPECT_TRUE(Eventually([&] {
-    const std::string status = ReadFile(status_file);
-    return status.empty() || status.find("zombie") != std::string::npos;
-  }));
+  EXPECT_TRUE(Eventually([&] { return ProcessState() == 'Z'; }));
 }
 
 TEST_F(TopInTmux, KeepsToAsciiAndNoColourWhenAsked) {

@@ -11,6 +11,8 @@ namespace headroom {
 namespace {
 
 constexpr int64_t kShortestRefreshMs = 100;
+// A slow read, such as an hour's means of a large fleet, must leave time for keys and the machine.
+constexpr int64_t kRestOverWork = 4;
 
 int RunTop(const Arguments& arguments) {
   const Clock& clock = SystemClock();
@@ -24,10 +26,10 @@ int RunTop(const Arguments& arguments) {
   top::Terminal terminal;
   int64_t due_ms = clock.Now().monotonic_ms + refresh_ms;
   while (!viewer.view().quit) {
-    if (clock.Now().monotonic_ms >= due_ms) {
-      viewer.Refresh(clock.Now().unix_ms);
-      // Counted from the end of the work, so that a slow read leaves time for keys.
-      due_ms = clock.Now().monotonic_ms + refresh_ms;
+    if (const Instant start = clock.Now(); start.monotonic_ms >= due_ms) {
+      viewer.Refresh(start.unix_ms);
+      const int64_t end_ms = clock.Now().monotonic_ms;
+      due_ms = end_ms + std::max(refresh_ms, kRestOverWork * (end_ms - start.monotonic_ms));
     }
     terminal.Draw(viewer.Screen(clock.Now().unix_ms, terminal.size()));
     const auto keys = terminal.AwaitKeys(due_ms - clock.Now().monotonic_ms);

@@ -119,11 +119,8 @@ Frame ReadFrame(Fleet& fleet, const Selection& selection, int64_t at_ms, int64_t
       average_ms > 0 ? Window{at_ms - average_ms, at_ms} : LatestSamplesWindow(fleet, at_ms);
   Status status = QueryStatus(fleet, window, selection);
   const Window& used = status.plan.window;
-  Frame frame{.at_ms = at_ms};
-  if (!IsIntact(fleet, {Tier::kRaw, window}, false)) {
-    frame.resolution_ms = status.plan.resolution_ms;
-  }
-  if (average_ms > 0 || frame.resolution_ms) frame.averaged = used;
+  Frame frame{.at_ms = at_ms, .from_rollups = !IsIntact(fleet, {Tier::kRaw, window}, false)};
+  if (average_ms > 0 || frame.from_rollups) frame.averaged = used;
   const bool averaged = frame.averaged.has_value();
   frame.nodes = SumNodes(QueryNodes(fleet, window, selection), averaged);
   frame.in_gap =

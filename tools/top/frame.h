@@ -41,8 +41,8 @@ struct Edge {
 // How things stood at one time. It holds nothing of the files open.
 struct Frame {
   int64_t at_ms = 0;
-  std::optional<Window> averaged;        // Absent when the figures are single samples.
-  std::optional<int64_t> resolution_ms;  // Only where raw samples have expired.
+  std::optional<Window> averaged;  // Absent when the figures are single samples.
+  bool from_rollups = false;
   NodeTotals nodes;
   std::vector<Row> rows;
   bool in_gap = false;

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <utility>
 
 #include "schema/model/quantity.h"
 #include "schema/model/text.h"
@@ -93,15 +95,20 @@ Line ResourceLine(const Resource& resource, const Amounts& use, size_t columns) 
   line.Add(fmt::format("{:>5}", percent.text), percent.tone);
   line.Add(fmt::format(" {:16} ", out_of(resource.use, resource.total)));
   const bool overcommitted = ShareOfWhole(use.Get(resource.allocated), resource.allocatable) > 1;
-  line.Add("allocated ", Tone::kQuiet);
-  line.Add(fmt::format("{:16} ", out_of(resource.allocated, resource.allocatable)),
-           overcommitted ? Tone::kWarning : Tone::kPlain);
-  line.Add("containers ", Tone::kQuiet);
-  line.Add(fmt::format("{:6}", FormatFigure(use.Get(resource.of_containers), unit)));
-  const Line pressure =
+  const std::array<Line, 3> extras{
+      LineOf("allocated ", Tone::kQuiet)
+          .Add(fmt::format("{:17}", out_of(resource.allocated, resource.allocatable)),
+               overcommitted ? Tone::kWarning : Tone::kPlain),
+      LineOf("containers ", Tone::kQuiet)
+          .Add(fmt::format("{:6}", FormatFigure(use.Get(resource.of_containers), unit))),
       LineOf("  pressure ", Tone::kQuiet)
-          .Add(fmt::format("{:4}", FormatFigure(use.Get(resource.pressure), Unit::kRatio)));
-  return line.Columns() + pressure.Columns() <= columns ? line.Add(pressure) : line;
+          .Add(fmt::format("{:4}", FormatFigure(use.Get(resource.pressure), Unit::kRatio)))};
+  // A figure that is cut short would read as another.
+  for (const Line& extra : extras) {
+    if (line.Columns() + extra.Columns() > columns) break;
+    line.Add(extra);
+  }
+  return line;
 }
 
 Line ListSummary(const Frame& frame, const View& view, size_t listed_rows) {
@@ -110,7 +117,7 @@ Line ListSummary(const Frame& frame, const View& view, size_t listed_rows) {
     const Window& window = *frame.averaged;
     const char* pattern = window.length_ms() >= kDayMs ? "%m-%d %R" : "%R";
     line.Add(
-        frame.resolution_ms
+        frame.from_rollups
             ? fmt::format("rollups: {} means, {} to {}; ", FormatDuration(window.length_ms()),
                           FormatLocal(window.from_ms, pattern), FormatLocal(window.to_ms, pattern))
             : fmt::format("{} means; ", FormatDuration(window.length_ms())),

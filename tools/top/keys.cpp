@@ -153,6 +153,21 @@ void HandleViewKey(Key key, const KeyContext& context, View& view) {
 
 }  // namespace
 
+std::vector<Key> WithoutEscapeSequences(const std::vector<Key>& keys) {
+  std::vector<Key> kept;
+  for (size_t index = 0; index < keys.size(); ++index) {
+    const Key next = index + 1 < keys.size() ? keys[index + 1] : 0;
+    if (keys[index] != kEscape || (next != '[' && next != 'O')) {
+      kept.push_back(keys[index]);
+      continue;
+    }
+    // Its parameters are digits and punctuation, and the first other byte ends it.
+    index += 2;
+    while (index < keys.size() && keys[index] < '@') ++index;
+  }
+  return kept;
+}
+
 bool PicksRow(Key key) { return key == kEnter || RowsMovedBy(key, 1); }
 
 std::optional<Travel> HandleKey(Key key, const KeyContext& context, View& view) {

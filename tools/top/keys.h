@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "tools/top/listing.h"
 #include "tools/top/travel.h"
@@ -38,6 +39,9 @@ struct KeyContext {
   int64_t newest_ms = 0;
   TimeParser parse_time;
 };
+
+// Drops what the terminal sent for keys that $TERM does not describe: Ctrl-Left ends in a D.
+std::vector<Key> WithoutEscapeSequences(const std::vector<Key>& keys);
 
 // Whether the key needs the context's listing, which takes a sort to make.
 bool PicksRow(Key key);

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -62,6 +63,8 @@ void SetAction(int number, sighandler_t handler) {
 
 // They stay blocked afterwards, so that a second one cannot cut the terminal's restoration short.
 int OpenSignalDescriptor() {
+  // This stops a background job until it is in the foreground, while signals can still end it.
+  tcdrain(STDOUT_FILENO);
   const sigset_t awaited = SetOf({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH});
   sigprocmask(SIG_BLOCK, &awaited, nullptr);
   // ncurses takes over a default action, and then discards the signal when it draws. While the
@@ -72,8 +75,18 @@ int OpenSignalDescriptor() {
   return descriptor;
 }
 
+// Doing so twice would stop a background job, as any change to the terminal's modes does.
+void LeaveScreen() {
+  if (!isendwin()) endwin();
+}
+
+bool IsInBackground() {
+  const pid_t foreground = tcgetpgrp(STDIN_FILENO);
+  return foreground > 0 && foreground != getpgrp();
+}
+
 void SuspendUntilContinued() {
-  endwin();
+  LeaveScreen();
   const sigset_t stop = SetOf({SIGTSTP});
   SetAction(SIGTSTP, SIG_DFL);
   kill(getpid(), SIGTSTP);
@@ -142,6 +155,9 @@ Terminal::Terminal() : signal_descriptor_(OpenSignalDescriptor()), utf8_(AdoptLo
   cbreak();
   noecho();
   keypad(stdscr, true);
+  // Terminals differ on these two, whatever $TERM says.
+  for (const char* home : {"\x1b[1~", "\x1b[H"}) define_key(home, KEY_HOME);
+  for (const char* end : {"\x1b[4~", "\x1b[F"}) define_key(end, KEY_END);
   nodelay(stdscr, true);
   set_escdelay(kEscapeDelayMs);
   // Otherwise a key that is held down stops the screen from being drawn.
@@ -157,7 +173,7 @@ Terminal::Terminal() : signal_descriptor_(OpenSignalDescriptor()), utf8_(AdoptLo
 }
 
 Terminal::~Terminal() {
-  endwin();
+  LeaveScreen();
   delscreen(screen_);
   close(signal_descriptor_);
 }
@@ -193,16 +209,16 @@ std::optional<std::vector<Key>> Terminal::AwaitKeys(int64_t timeout_ms) {
       keys.push_back(*key);
     }
   }
-  return keys;
+  return WithoutEscapeSequences(keys);
 }
 
 bool Terminal::HandleSignals() {
   for (signalfd_siginfo signal{}; read(signal_descriptor_, &signal, sizeof signal) > 0;) {
     const auto number = static_cast<int>(signal.ssi_signo);
     if (number != SIGTSTP && number != SIGCONT && number != SIGWINCH) return false;
-    if (number == SIGTSTP) SuspendUntilContinued();
+    if (number == SIGTSTP || (number == SIGCONT && IsInBackground())) SuspendUntilContinued();
     // After SIGSTOP, the shell has had the terminal and left it in its own modes.
-    if (number == SIGCONT && !isendwin()) endwin();
+    if (number == SIGCONT) LeaveScreen();
     Repaint();
   }
   return true;

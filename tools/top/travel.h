@@ -18,8 +18,6 @@ struct Travel {
 
   Kind kind = Kind::kSample;
   int64_t amount = 0;
-
-  bool operator==(const Travel&) const = default;
 };
 
 // Moves the view, no further than the recording goes. Past its end the view is live again.

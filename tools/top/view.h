@@ -25,11 +25,9 @@ enum class Prompt : uint8_t { kNone, kFilter, kTime };
 // All that the user has chosen.
 struct View {
   std::optional<int64_t> at_ms;  // Absent while following the newest sample.
-  bool playing = false;
-  size_t average = 0;  // Index into kAveragesMs.
+  size_t average = 0;            // Index into kAveragesMs.
 
   std::optional<size_t> sort_column;  // Worst first when absent.
-  bool reversed = false;
   std::string filter;
 
   // It stays selected while it is not listed, so that it can be followed through time.
@@ -37,14 +35,17 @@ struct View {
   size_t cursor_row = 0;  // Where it was last listed.
   size_t first_row = 0;
 
-  bool detail_open = false;
   size_t plot_span = 0;  // Index into kPlotSpansMs.
   size_t plot_pair = 0;  // Index into kPlotPairs.
 
   std::optional<size_t> help_line;  // The first that is shown, while the help is open.
-  Prompt prompt = Prompt::kNone;
+  std::string message;              // Until the next key.
   std::string typed_time;
-  std::string message;  // Until the next key.
+  Prompt prompt = Prompt::kNone;
+
+  bool playing = false;
+  bool reversed = false;
+  bool detail_open = false;
   bool quit = false;
 };
 

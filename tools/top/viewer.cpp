@@ -99,6 +99,11 @@ void Viewer::Attempt(int64_t now_ms, const std::function<void(Fleet&)>& work) {
     work(fleet);
   } catch (const Error& failure) {
     scene_.warning = failure.what();
+    // It would otherwise stand under another container's name.
+    if (WantedDetail() != detail_request_) {
+      scene_.detail.reset();
+      detail_request_.reset();
+    }
   }
 }
 
