@@ -12,8 +12,8 @@ const std::vector<Command>& AllCommands() {
   static const std::vector<Command> commands{
       RecordCommand(),      RunCommand(),     WatchCommand(),  StatusCommand(), NodeCommand(),
       AllocationsCommand(), HistoryCommand(), EventsCommand(), WhyCommand(),    ReportCommand(),
-      AdviseCommand(),      ImportCommand(),  ExportCommand(), ServeCommand(),  PushCommand(),
-      BackupCommand(),      PruneCommand(),   CheckCommand()};
+      AdviseCommand(),      ImportCommand(),  ExportCommand(), TopCommand(),    ServeCommand(),
+      PushCommand(),        BackupCommand(),  PruneCommand(),  CheckCommand()};
   return commands;
 }
 
