@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "recorder/naming/path_words.h"
 #include "recorder/naming/pod_list.h"
 #include "schema/model/text.h"
 
@@ -18,26 +19,13 @@ std::string FirstLabel(const Labels& labels, std::initializer_list<std::string_v
   return "";
 }
 
-bool DropSuffix(std::string_view& name, std::string_view letters, size_t least, size_t most) {
-  const size_t dash = name.find_last_not_of(letters);
-  if (dash == std::string_view::npos || dash == 0 || name[dash] != '-') return false;
-  const size_t length = name.size() - dash - 1;
-  if (length < least || length > most) return false;
-  name = name.substr(0, dash);
-  return true;
-}
-
-// Kubernetes makes its suffixes of these, so that they spell no word.
-constexpr std::string_view kSuffixLetters = "bcdfghjklmnpqrstvwxz2456789";
-constexpr std::string_view kSuffixDigits = "0123456789";
-
 std::string OwnerNamedBy(const Labels& labels) {
   const std::string kind = FirstLabel(labels, {"created_by_kind", "owner_kind"});
   const std::string name = FirstLabel(labels, {"created_by_name", "owner_name"});
   std::string_view owner = name;
   if (kind == "Node" || kind == "<none>") return "";
-  if (kind == "ReplicaSet") DropSuffix(owner, kSuffixLetters, 6, 10);
-  if (kind == "Job") DropSuffix(owner, kSuffixDigits, 8, 10);
+  if (kind == "ReplicaSet") DropLastPart(owner, kGeneratedLetters, 6, 10);
+  if (kind == "Job") DropScheduledTime(owner);
   return std::string(owner);
 }
 

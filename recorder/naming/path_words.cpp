@@ -23,6 +23,17 @@ std::optional<int64_t> ParseDigits(std::string_view text) {
   return number;
 }
 
+bool DropLastPart(std::string_view& name, std::string_view characters, size_t least, size_t most) {
+  const size_t dash = name.rfind('-');
+  if (dash == std::string_view::npos || dash == 0) return false;
+  const std::string_view part = name.substr(dash + 1);
+  if (part.size() < least || part.size() > most || !ConsistsOf(part, characters)) return false;
+  name = name.substr(0, dash);
+  return true;
+}
+
+bool DropScheduledTime(std::string_view& name) { return DropLastPart(name, kDecimalDigits, 8, 10); }
+
 std::string_view HexIdAfter(std::string_view prefix, std::string_view leaf) {
   const std::string_view id = Between(leaf, prefix, leaf.ends_with(".scope") ? ".scope" : "");
   return id.size() == 64 && ConsistsOf(id, "0123456789abcdef") ? id : "";

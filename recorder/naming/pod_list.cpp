@@ -18,21 +18,6 @@ namespace {
 
 constexpr int64_t kLargestPodListBytes = 256 * kMiB;
 constexpr size_t kMostPodListValues = 8'000'000;
-// Kubernetes makes its random names of these, so that they spell no words.
-constexpr std::string_view kGeneratedLetters = "bcdfghjklmnpqrstvwxz2456789";
-
-// Takes a last part of that length and those characters off a name, with its dash.
-bool DropLastPart(std::string_view& name, std::string_view characters, size_t least, size_t most) {
-  const size_t dash = name.rfind('-');
-  if (dash == std::string_view::npos || dash == 0) return false;
-  const std::string_view part = name.substr(dash + 1);
-  if (part.size() < least || part.size() > most || !ConsistsOf(part, characters)) return false;
-  name = name.substr(0, dash);
-  return true;
-}
-
-// A CronJob names its Jobs after their time.
-bool DropScheduledTime(std::string_view& name) { return DropLastPart(name, kDecimalDigits, 8, 10); }
 
 std::string WithoutEnding(std::string_view name, std::string_view ending) {
   const std::string_view start = Between(name, "", fmt::format("-{}", ending));
