@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "schema/db/layout.h"
-#include "schema/db/rollup_row.h"
 
 namespace headroom {
 namespace {
@@ -82,17 +81,19 @@ void RollupWriter::WriteHeld(Tier tier) {
 void RollupWriter::Finish() {
   WriteHeld(Tier::kHour);
   WriteHeld(Tier::kDay);
+  for (auto& [table, batch] : batches_) batch.Flush();
 }
 
 void RollupWriter::MergeRows(Subject subject, Tier tier, const BucketDelta& delta,
                              bool bucket_is_new) {
   const auto& changed = delta.members[static_cast<size_t>(subject)];
+  if (changed.empty()) return;
+  RollupBatch& batch = batches_.try_emplace({subject, tier}, db_, subject, tier).first->second;
   if (bucket_is_new) {
-    for (const auto& [row, member] : changed) {
-      WriteRollup(db_, subject, tier, delta.bucket, row, member.summary);
-    }
+    for (const auto& [row, member] : changed) batch.Add(delta.bucket, row, member.summary);
     return;
   }
+  batch.Flush();  // It may hold rows of this bucket.
   const int64_t first = RowId(delta.bucket, 0);
   const int64_t last = RowId(delta.bucket, kLastMember);
   const int64_t most_rows = kMostRewrittenPerChangedRow * std::ssize(changed);
@@ -117,8 +118,7 @@ void RollupWriter::MergeRows(Subject subject, Tier tier, const BucketDelta& delt
     if (!rewrite) load({row, row});
     rows[row].Merge(member.summary);
   }
-  for (const auto& [row, summary] : rows)
-    WriteRollup(db_, subject, tier, delta.bucket, row, summary);
+  for (const auto& [row, summary] : rows) batch.Add(delta.bucket, row, summary);
 }
 
 void AddToTotals(Connection& db, int64_t container, const BucketDelta::Member& member) {

@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <utility>
 
+#include "schema/db/rollup_row.h"
 #include "schema/db/spells.h"
 #include "schema/model/summary.h"
 #include "schema/model/tier.h"
@@ -32,7 +34,7 @@ class RollupWriter {
   explicit RollupWriter(Connection& db) : db_(db), yardsticks_(db) {}
 
   void Add(const BucketDelta& five_minutes) { Write(Tier::kFiveMinutes, five_minutes); }
-  // Writes the hour and day that are still held.
+  // Writes all that is still held, without which any tier may lack rows.
   void Finish();
 
  private:
@@ -43,6 +45,7 @@ class RollupWriter {
   Connection& db_;
   Yardsticks yardsticks_;
   std::map<Tier, BucketDelta> held_;
+  std::map<std::pair<Subject, Tier>, RollupBatch> batches_;
 };
 
 // Adds samples that it does not hold yet to a container's lifetime totals.

@@ -5,7 +5,6 @@
 #include <SQLiteCpp/Statement.h>
 #include <sqlite3.h>
 
-#include <cmath>
 #include <utility>
 
 namespace headroom {
@@ -60,7 +59,7 @@ Cursor::~Cursor() {
 void Cursor::Bind(int64_t number) { statement_->bind(++bound_, number); }
 
 void Cursor::Bind(double number) {
-  if (number == std::trunc(number) && std::abs(number) < 9e18) {
+  if (IsStoredAsInteger(number)) {
     Bind(static_cast<int64_t>(number));
   } else {
     statement_->bind(++bound_, number);

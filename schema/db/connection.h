@@ -35,6 +35,12 @@ struct Blob {
   std::string_view bytes;
 };
 
+// A whole number takes less space as an integer.
+inline bool IsStoredAsInteger(double number) {
+  return number > -9e18 && number < 9e18 &&
+         static_cast<double>(static_cast<int64_t>(number)) == number;
+}
+
 // One run of a prepared statement: bind in order, then step. It resets the statement when it goes,
 // so that no read transaction outlives it.
 class Cursor {
@@ -46,7 +52,7 @@ class Cursor {
 
   void Bind(int64_t number);
   void Bind(int number) { Bind(int64_t{number}); }
-  void Bind(double number);  // A whole number is bound as an integer, which takes less space.
+  void Bind(double number);
   void Bind(std::string_view text);
   void Bind(const std::string& text) { Bind(std::string_view(text)); }
   void Bind(const char* text) { Bind(std::string_view(text)); }

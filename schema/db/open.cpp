@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "schema/db/embedded_sql.h"
+#include "schema/db/row_batch.h"
 #include "schema/db/views.h"
 #include "schema/model/text.h"
 
@@ -140,6 +141,7 @@ Connection OpenForWriting(const fs::path& file) {
   connection.RunScript(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
       "PRAGMA temp_store = MEMORY");
+  RowBatch::Install(connection);
   return connection;
 }
 

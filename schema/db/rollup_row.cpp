@@ -10,19 +10,29 @@
 #include "schema/model/text.h"
 
 namespace headroom {
+
+struct RollupTable {
+  struct StoredMetric {
+    Metric metric;
+    size_t first_column;
+  };
+
+  std::vector<StoredMetric> metrics;
+  BatchTable rows;
+  BatchTable histograms;
+  std::string select_sql;
+};
+
 namespace {
 
 constexpr int kFirstMetricColumn = 6;
 
-struct RollupTable {
-  std::string replace_sql;
-  std::string select_sql;
-};
-
 RollupTable DescribeRollupTable(Subject subject, Tier tier) {
   std::vector<std::string> columns{"id", "spell", "samples", "odd_ms", "step_ms", "irregular"};
+  std::vector<RollupTable::StoredMetric> metrics;
   for (const MetricInfo& info : MetricsOf(subject)) {
     if (info.kind == MetricKind::kRelative) continue;
+    metrics.push_back({info.metric, columns.size()});
     columns.push_back(fmt::format("{}_sum", info.column));
     if (info.kind == MetricKind::kCount) continue;
     columns.push_back(fmt::format("{}_max", info.column));
@@ -30,8 +40,9 @@ RollupTable DescribeRollupTable(Subject subject, Tier tier) {
         fmt::format("{}_{}", info.column, info.kind == MetricKind::kGauge ? "range" : "min"));
   }
   const std::string name = SeriesTable(subject, tier);
-  return {fmt::format("REPLACE INTO {} ({}) VALUES ({})", name, Join(columns, ", "),
-                      Placeholders(columns.size())),
+  return {metrics,
+          {name, columns, true},
+          {HistogramTable(subject, tier), {"id", "cpu", "memory"}, true},
           fmt::format("SELECT {} FROM {} WHERE id BETWEEN ? AND ?", Join(columns, ", "), name)};
 }
 
@@ -53,8 +64,10 @@ double StoredPerUnit(const MetricInfo& info, int64_t step_ms) {
 }
 
 double StoredExtreme(double value, double stored_per_unit) {
-  const double whole = std::round(value * stored_per_unit);
-  return whole / stored_per_unit == value ? whole : value * stored_per_unit;
+  const double stored = value * stored_per_unit;
+  if (IsStoredAsInteger(stored)) return stored;
+  const double whole = std::round(stored);
+  return whole / stored_per_unit == value ? whole : stored;
 }
 
 // To two digits, so that one odd interval among many does not hide the usual one.
@@ -65,7 +78,7 @@ int64_t UsualIntervalMs(const Summary& summary) {
   return std::max<int64_t>(1, (mean_ms + grain_ms / 2) / grain_ms * grain_ms);
 }
 
-Scalar EncodeIrregular(Subject subject, const Summary& summary) {
+std::string EncodeIrregular(Subject subject, const Summary& summary) {
   nlohmann::json irregular;
   if (summary.mixed_spells) irregular["mixed"] = true;
   for (const MetricInfo& info : MetricsOf(subject)) {
@@ -77,22 +90,23 @@ Scalar EncodeIrregular(Subject subject, const Summary& summary) {
       irregular[info.column] = {part.covered_ms, part.sum, part.min, part.max};
     }
   }
-  return irregular.is_null() ? Scalar() : Scalar(irregular.dump());
+  return irregular.dump();
 }
 
-void BindPart(Cursor& row, const MetricInfo& info, const Part& part, int64_t step_ms) {
-  const auto bind = [&](double number) { part.covered_ms > 0 ? row.Bind(number) : row.BindNull(); };
+void SetPart(RowBatch& row, size_t column, const MetricInfo& info, const Part& part,
+             int64_t step_ms) {
   if (info.kind == MetricKind::kCount) {
-    bind(part.sum);
+    row.Set(column, part.sum);
     return;
   }
   const double scale = StoredPerUnit(info, step_ms);
   const double max = StoredExtreme(part.max, scale);
-  const double min = StoredExtreme(part.min, scale);
+  const double min = part.min == part.max ? max : StoredExtreme(part.min, scale);
   const bool gauge = info.kind == MetricKind::kGauge;
-  bind(gauge ? (part.sum * scale) - (min * static_cast<double>(part.covered_ms)) : part.sum);
-  bind(max);
-  bind(gauge ? max - min : min);
+  row.Set(column,
+          gauge ? (part.sum * scale) - (min * static_cast<double>(part.covered_ms)) : part.sum);
+  row.Set(column + 1, max);
+  row.Set(column + 2, gauge ? max - min : min);
 }
 
 Part PartAt(const Cursor& row, int column, const MetricInfo& info, int64_t covered_ms,
@@ -139,19 +153,40 @@ std::string CoveredMsSql(const MetricInfo& info) {
 
 void WriteRollup(Connection& db, Subject subject, Tier tier, int64_t bucket, int64_t member,
                  const Summary& summary) {
+  RollupBatch batch(db, subject, tier);
+  batch.Add(bucket, member, summary);
+  batch.Flush();
+}
+
+RollupBatch::RollupBatch(Connection& db, Subject subject, Tier tier)
+    : subject_(subject), table_(RollupTableOf(subject, tier)), rows_(db, table_.rows) {
+  if (HasHistograms(tier)) histograms_.emplace(db, table_.histograms);
+}
+
+void RollupBatch::Add(int64_t bucket, int64_t member, const Summary& summary) {
   const int64_t step_ms = UsualIntervalMs(summary);
-  Cursor row =
-      db.Query(RollupTableOf(subject, tier).replace_sql, RowId(bucket, member), summary.spell,
-               summary.samples, summary.covered_ms - summary.samples * step_ms, step_ms,
-               EncodeIrregular(subject, summary));
-  for (const MetricInfo& info : MetricsOf(subject)) {
-    if (info.kind != MetricKind::kRelative) BindPart(row, info, summary.part(info.metric), step_ms);
+  rows_.AddRow(RowId(bucket, member));
+  rows_.Set(1, summary.spell);
+  rows_.Set(2, summary.samples);
+  rows_.Set(3, summary.covered_ms - (summary.samples * step_ms));
+  rows_.Set(4, step_ms);
+  bool is_irregular = summary.mixed_spells;
+  for (const auto& [metric, column] : table_.metrics) {
+    const Part& part = summary.part(metric);
+    if (part.covered_ms == 0) continue;
+    SetPart(rows_, column, Info(metric), part, step_ms);
+    is_irregular = is_irregular || part.covered_ms != summary.covered_ms;
   }
-  row.Next();
-  if (!HasHistograms(tier)) return;
-  db.Run(fmt::format("REPLACE INTO {} VALUES (?, ?, ?)", HistogramTable(subject, tier)),
-         RowId(bucket, member), Blob{summary.histograms[0].Encode()},
-         Blob{summary.histograms[1].Encode()});
+  if (is_irregular) rows_.Set(5, EncodeIrregular(subject_, summary));
+  if (!histograms_) return;
+  histograms_->AddRow(RowId(bucket, member));
+  histograms_->Set(1, Blob{summary.histograms[0].Encode()});
+  histograms_->Set(2, Blob{summary.histograms[1].Encode()});
+}
+
+void RollupBatch::Flush() {
+  rows_.Flush();
+  if (histograms_) histograms_->Flush();
 }
 
 void ReadRollups(Connection& db, Subject subject, Tier tier, int64_t bucket, MemberRange members,

@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "schema/db/connection.h"
+#include "schema/db/row_batch.h"
 #include "schema/db/sample_row.h"
 #include "schema/db/spells.h"
 #include "schema/model/summary.h"
@@ -25,6 +27,23 @@ namespace headroom {
 // Replaces the row, and its histograms in the tiers that have them.
 void WriteRollup(Connection& db, Subject subject, Tier tier, int64_t bucket, int64_t member,
                  const Summary& summary);
+
+struct RollupTable;
+
+// The same for many rows, which are certain to be in the tables only after Flush.
+class RollupBatch {
+ public:
+  RollupBatch(Connection& db, Subject subject, Tier tier);
+
+  void Add(int64_t bucket, int64_t member, const Summary& summary);
+  void Flush();
+
+ private:
+  Subject subject_;
+  const RollupTable& table_;
+  RowBatch rows_;
+  std::optional<RowBatch> histograms_;
+};
 
 // The summaries come without histograms.
 void ReadRollups(Connection& db, Subject subject, Tier tier, int64_t bucket, MemberRange members,

@@ -10,7 +10,10 @@
 namespace headroom {
 namespace {
 
+constexpr int kFirstAmountColumn = 3;
+
 struct SampleTable {
+  BatchTable layout;
   std::vector<MetricInfo> metrics;
   std::string insert_sql;
   std::string select_sql;
@@ -29,6 +32,7 @@ SampleTable DescribeSampleTable(Subject subject) {
                                  Placeholders(columns.size()));
   table.select_sql =
       fmt::format("SELECT {} FROM {} WHERE id BETWEEN ? AND ?", Join(columns, ", "), name);
+  table.layout = {name, columns};
   return table;
 }
 
@@ -51,6 +55,22 @@ void InsertSample(Connection& db, Subject subject, int64_t tick, const SampleRow
   insert.Next();
 }
 
+SampleBatch::SampleBatch(Connection& db, Subject subject)
+    : subject_(subject), rows_(db, SampleTableOf(subject).layout) {}
+
+void SampleBatch::Add(int64_t tick, const SampleRow& row) {
+  rows_.AddRow(RowId(tick, row.member));
+  rows_.Set(1, row.spell);
+  rows_.Set(2, row.sample.interval_ms);
+  size_t column = kFirstAmountColumn;
+  for (const MetricInfo& info : SampleTableOf(subject_).metrics) {
+    if (const std::optional<double> amount = row.sample.amounts.Get(info.metric)) {
+      rows_.Set(column, *amount * info.stored_per_amount);
+    }
+    ++column;
+  }
+}
+
 MemberRange AllMembers() { return {0, kLastMember}; }
 
 void ReadSamples(Connection& db, Subject subject, int64_t tick, MemberRange members,
@@ -59,7 +79,7 @@ void ReadSamples(Connection& db, Subject subject, int64_t tick, MemberRange memb
   Cursor rows = db.Query(table.select_sql, RowId(tick, members.first), RowId(tick, members.last));
   while (rows.Next()) {
     SampleRow row{MemberOf(rows.Int(0)), rows.Int(1), {rows.Int(2), {}}};
-    int column = 3;
+    int column = kFirstAmountColumn;
     for (const MetricInfo& info : table.metrics) {
       if (const std::optional<double> stored = rows.MaybeReal(column++)) {
         row.sample.amounts.Set(info.metric, *stored / info.stored_per_amount);

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "schema/db/connection.h"
+#include "schema/db/row_batch.h"
 #include "schema/model/metric.h"
 
 namespace headroom {
@@ -15,6 +16,19 @@ struct SampleRow {
 };
 
 void InsertSample(Connection& db, Subject subject, int64_t tick, const SampleRow& row);
+
+// Inserts many samples, which are certain to be in the table only after Flush.
+class SampleBatch {
+ public:
+  SampleBatch(Connection& db, Subject subject);
+
+  void Add(int64_t tick, const SampleRow& row);
+  void Flush() { rows_.Flush(); }
+
+ private:
+  Subject subject_;
+  RowBatch rows_;
+};
 
 // Some members of one slot, by row id.
 struct MemberRange {
