@@ -13,9 +13,9 @@ constexpr int64_t kMaxWeightMs = UINT32_MAX;  // 49 days, in a span of one.
 constexpr int kHeaderBytes = 4;
 constexpr int kIndexBytes = 2;
 
-void AppendNumber(std::string& bytes, int64_t number, int width_bytes) {
+void PutNumber(char*& place, int64_t number, int width_bytes) {
   for (int byte = width_bytes - 1; byte >= 0; --byte)
-    bytes.push_back(static_cast<char>(number >> (8 * byte)));
+    *place++ = static_cast<char>(number >> (8 * byte));
 }
 
 int64_t TakeNumber(std::string_view& bytes, size_t width_bytes) {
@@ -86,17 +86,21 @@ std::string Histogram::Encode() const {
   int weight_bytes = 1;
   while (heaviest_ms >> (8 * weight_bytes) != 0) ++weight_bytes;
   int64_t next_index = bins_.front().index;
-  const bool dense = (bins_.back().index + 1 - next_index) * weight_bytes <=
-                     std::ssize(bins_) * (kIndexBytes + weight_bytes);
-  std::string bytes{static_cast<char>(dense ? 0 : kIndexBytes), static_cast<char>(weight_bytes)};
-  AppendNumber(bytes, next_index, kIndexBytes);
+  const int64_t dense_bytes = (bins_.back().index + 1 - next_index) * weight_bytes;
+  const int64_t sparse_bytes = std::ssize(bins_) * (kIndexBytes + weight_bytes);
+  const bool dense = dense_bytes <= sparse_bytes;
+  std::string bytes(kHeaderBytes + std::min(dense_bytes, sparse_bytes), '\0');
+  char* place = bytes.data();
+  PutNumber(place, dense ? 0 : kIndexBytes, 1);
+  PutNumber(place, weight_bytes, 1);
+  PutNumber(place, next_index, kIndexBytes);
   for (const Bin& bin : bins_) {
     if (dense) {
-      bytes.append((bin.index - next_index) * weight_bytes, '\0');
+      place += (bin.index - next_index) * weight_bytes;
     } else {
-      AppendNumber(bytes, bin.index, kIndexBytes);
+      PutNumber(place, bin.index, kIndexBytes);
     }
-    AppendNumber(bytes, std::min(bin.weight_ms, kMaxWeightMs), weight_bytes);
+    PutNumber(place, std::min(bin.weight_ms, kMaxWeightMs), weight_bytes);
     next_index = bin.index + 1;
   }
   return bytes;

@@ -22,6 +22,8 @@ class Histogram {
 
   void Add(double value, int64_t weight_ms);
   void Merge(const Histogram& other);
+  // Keeps its memory.
+  void Clear() { bins_.clear(); }
   // The least value with `percent` of the weight at or below it; nothing when empty.
   [[nodiscard]] std::optional<double> Percentile(int percent) const;
   [[nodiscard]] std::span<const Bin> bins() const { return bins_; }

@@ -101,6 +101,8 @@ class Amounts {
     amounts_[index] = static_cast<double>(amount.value_or(0));
   }
   void Set(Metric metric, double amount) { Set(metric, std::optional(amount)); }
+  // A bit for each metric that has an amount.
+  [[nodiscard]] uint64_t known() const { return known_; }
   bool operator==(const Amounts&) const = default;
 
  private:

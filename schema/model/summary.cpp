@@ -1,6 +1,7 @@
 #include "schema/model/summary.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "schema/model/time.h"
 
@@ -30,14 +31,13 @@ void Summary::Add(const Sample& sample, int64_t sample_spell) {
   NoteSpell(*this, sample_spell);
   ++samples;
   covered_ms += sample.interval_ms;
-  for (size_t index = 0; index < kMetricCount; ++index) {
-    const auto metric = static_cast<Metric>(index);
-    const std::optional<double> amount = sample.amounts.Get(metric);
-    if (!amount) continue;
-    const double value = sample.Value(metric).value_or(0);
-    const double sum =
-        SumsAmounts(Info(metric)) ? *amount : value * static_cast<double>(sample.interval_ms);
-    parts[index].Merge({sample.interval_ms, sum, value, value});
+  for (uint64_t left = sample.amounts.known(); left != 0; left &= left - 1) {
+    const auto metric = static_cast<Metric>(std::countr_zero(left));
+    const double amount = sample.amounts.Get(metric).value_or(0);
+    const MetricInfo& info = Info(metric);
+    const double value = info.kind == MetricKind::kRate ? sample.Value(metric).value_or(0) : amount;
+    const double sum = SumsAmounts(info) ? amount : value * static_cast<double>(sample.interval_ms);
+    part(metric).Merge({sample.interval_ms, sum, value, value});
   }
 }
 
@@ -54,10 +54,19 @@ void Summary::Merge(const Summary& later) {
   mixed_spells = mixed_spells || later.mixed_spells;
   samples += later.samples;
   covered_ms += later.covered_ms;
-  for (size_t index = 0; index < kMetricCount; ++index) parts[index].Merge(later.parts[index]);
+  for (size_t index = 0; index < kMetricCount; ++index) {
+    if (later.parts[index].covered_ms != 0) parts[index].Merge(later.parts[index]);
+  }
   for (size_t index = 0; index < histograms.size(); ++index) {
     histograms[index].Merge(later.histograms[index]);
   }
+}
+
+void Summary::Clear() {
+  samples = covered_ms = spell = 0;
+  mixed_spells = false;
+  parts = {};
+  for (Histogram& histogram : histograms) histogram.Clear();
 }
 
 void Summary::DeriveRelatives(const Yardstick& yardstick) {

@@ -35,6 +35,8 @@ struct Summary {
   void Add(const Sample& sample, int64_t sample_spell);
   void AddToHistograms(const Sample& sample);
   void Merge(const Summary& later);
+  // Keeps the memory of the histograms.
+  void Clear();
   // Computes the relative metrics of samples that all had the same limits.
   void DeriveRelatives(const Yardstick& yardstick);
 
