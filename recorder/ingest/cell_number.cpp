@@ -4,12 +4,33 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
 #include <string>
 
 #include "schema/model/text.h"
 
 namespace headroom {
 namespace {
+
+// Up to 15 digits and their power of ten are exact as doubles, so one division rounds correctly.
+bool ReadShortDecimal(std::string_view text, double& number) {
+  static constexpr std::array<double, 15> kPowers{1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
+                                                  1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+  if (text.empty() || text.size() > kPowers.size() || text.back() == '.') return false;
+  int64_t digits = 0;
+  size_t decimals = 0;
+  for (const char& letter : text) {
+    if (letter >= '0' && letter <= '9') {
+      digits = (digits * 10) + (letter - '0');
+    } else if (letter == '.' && decimals == 0) {
+      decimals = &text.back() - &letter;
+    } else {
+      return false;
+    }
+  }
+  number = static_cast<double>(digits) / kPowers[decimals];
+  return true;
+}
 
 std::optional<double> PlainNumber(std::string_view text) {
   double number = 0;
@@ -48,12 +69,12 @@ std::optional<std::string> WithoutGrouping(std::string_view text, char decimal_m
 }  // namespace
 
 bool IsBlankCell(std::string_view cell) {
-  constexpr std::array<std::string_view, 11> kWords{"na",   "n/a",          "#n/a",        "nan",
-                                                    "null", "none",         "unknown",     "\\n",
-                                                    "-",    "\xe2\x80\x93", "\xe2\x80\x94"};
+  static constexpr std::array<std::string_view, 11> kWords{
+      "na",      "n/a", "#n/a", "nan",          "null",        "none",
+      "unknown", "\\n", "-",    "\xe2\x80\x93", "\xe2\x80\x94"};
   if (cell.empty()) return true;
-  return (cell.front() < '0' || cell.front() > '9') &&
-         std::ranges::count(kWords, ToLower(cell)) > 0;
+  if (cell.front() >= '0' && cell.front() <= '9') return false;
+  return std::ranges::count(kWords, ToLower(cell)) > 0;
 }
 
 std::optional<char> DecimalMarkShownBy(std::string_view cell) {
@@ -68,6 +89,7 @@ std::optional<double> ParseCellNumber(std::string_view cell,
   if (cell.starts_with('+')) cell.remove_prefix(1);
   if (cell.size() > kLongestNumberBytes) return std::nullopt;
   const bool two_ways = ReadsBothWays(cell);
+  if (double number = 0; !two_ways && ReadShortDecimal(cell, number)) return number;
   if (const std::optional<double> plain = PlainNumber(cell)) {
     if (!two_ways || decimal_mark() == '.') return plain;
   }

@@ -26,6 +26,7 @@ class StagedLoader {
         result_(result),
         runs_(surveyed_.size()),
         was_odd_(surveyed_.size()),
+        samples_(db, Subject::kContainer),
         rollups_(db) {
     OpenRuns();
   }
@@ -42,7 +43,7 @@ class StagedLoader {
     unix_ms_ = row.unix_ms;
     Sample sample = SampleOf(row, IntervalMs(row, series));
     series.held_to_ms = row.unix_ms;
-    const int64_t from_ms = run->Follow(row.unix_ms, sample, LimitsOf(row, staging_));
+    const int64_t from_ms = run->Follow(row, sample);
     Derive(sample, run->limits().yardstick());
     // A late or early sample does not change the resolution, but a second in a row does.
     const bool odd =
@@ -59,6 +60,7 @@ class StagedLoader {
   void Finish() {
     WriteTicks();
     WriteBucket();
+    samples_.Flush();
     rollups_.Finish();
     for (const std::unique_ptr<RunWriter>& run : runs_) {
       if (run) run->Finish();
@@ -89,7 +91,7 @@ class StagedLoader {
     });
     for (const size_t series : order) {
       if (!surveyed_[series].first_ms) continue;
-      runs_[series] = std::make_unique<RunWriter>(db_, staging_.containers()[series]);
+      runs_[series] = std::make_unique<RunWriter>(db_, staging_, series);
       ++result_.containers;
     }
   }
@@ -139,7 +141,7 @@ class StagedLoader {
     const int64_t tick = db_.last_insert_id();
     for (const Waiting* each : of_one_node) {
       const SampleRow& row = each->row;
-      InsertSample(db_, Subject::kContainer, tick, row);
+      samples_.Add(tick, row);
       auto& [summary, seen] = delta_.members[static_cast<size_t>(Subject::kContainer)][row.member];
       seen = {summary.samples == 0 ? unix_ms_ : seen.from_ms, unix_ms_};
       summary.Add(row.sample, row.spell);
@@ -150,9 +152,12 @@ class StagedLoader {
     covered = {std::min(covered.from_ms, span.from_ms), unix_ms_};
   }
 
+  // Most members are in the next bucket too, so each keeps its place until it misses one.
   void WriteBucket() {
-    if (delta_.rows() > 0) rollups_.Add(delta_);
-    delta_ = {};
+    auto& members = delta_.members[static_cast<size_t>(Subject::kContainer)];
+    std::erase_if(members, [](const auto& entry) { return entry.second.summary.samples == 0; });
+    if (!members.empty()) rollups_.Add(delta_);
+    for (auto& [row, member] : members) member.summary.Clear();
   }
 
   Connection& db_;
@@ -164,6 +169,7 @@ class StagedLoader {
   int64_t unix_ms_ = 0;
   std::vector<Waiting> waiting_;  // The samples of that time.
   std::vector<const Waiting*> in_order_;
+  SampleBatch samples_;
   BucketDelta delta_;
   RollupWriter rollups_;
   std::map<int64_t, Window> coverage_;  // Each node's latest span, which is not written yet.

@@ -32,12 +32,12 @@ int64_t EnterNode(Connection& db, const std::string& name) {
   return db.last_insert_id();
 }
 
-RunWriter::RunWriter(Connection& db, const StagedContainer& container)
-    : db_(db), container_(container) {
+RunWriter::RunWriter(Connection& db, const Staging& staging, size_t series)
+    : db_(db), staging_(staging), container_(staging.containers()[series]) {
   Cursor known = db.Query(
       "SELECT c.id, c.node, c.ended_ms IS NOT NULL, t.last_ms FROM _container c"
       " LEFT JOIN _container_total t ON t.id = c.id WHERE c.container_id = ?",
-      container.identity.container_id);
+      container_.identity.container_id);
   if (known.Next()) {
     row_ = known.Int(0);
     node_ = known.Int(1);
@@ -47,9 +47,9 @@ RunWriter::RunWriter(Connection& db, const StagedContainer& container)
     limits_ = ReadLimits(db, row_, spell_);
     return;
   }
-  const Identity& identity = container.identity;
+  const Identity& identity = container_.identity;
   const auto text = [](const std::string& value) { return ToScalar(value); };
-  node_ = EnterNode(db, container.node);
+  node_ = EnterNode(db, container_.node);
   db.Run(
       "INSERT INTO _container (container_id, node, parent_id, name, workload, runtime, runtime_id,"
       " cgroup, image, memory_basis, labels, pid, started_ms)"
@@ -82,25 +82,33 @@ void RunWriter::Resume() {
   ended_ = false;
 }
 
-int64_t RunWriter::Follow(int64_t unix_ms, const Sample& sample, Limits limits) {
+void RunWriter::FollowLimits(const StagedRow& row, int64_t from_ms, bool was_away) {
+  const LimitSlots slots = row.limit_slots();
+  if (!was_away && slots == limit_slots_) return;
+  limit_slots_ = slots;
+  Limits limits = LimitsOf(row, staging_);
+  if (spell_ < 0) {
+    Start(row.unix_ms, from_ms);
+    InsertLimits(db_, row_, ++spell_, from_ms, limits);
+  } else if (was_away || limits != limits_) {
+    db_.Run("UPDATE _container_spell SET to_ms = ? WHERE container = ? AND spell = ?",
+            was_away ? last_ms_ : from_ms, row_, spell_);
+    InsertLimits(db_, row_, ++spell_, from_ms, limits);
+    const std::vector<Field> changes = ChangedFields(limits_.Fields(), limits.Fields());
+    if (!changes.empty()) InsertEvent(db_, {0, row.unix_ms, node_}, row_, "resize", changes);
+  }
+  limits_ = std::move(limits);
+}
+
+int64_t RunWriter::Follow(const StagedRow& row, const Sample& sample) {
+  const int64_t unix_ms = row.unix_ms;
   int64_t from_ms = unix_ms - sample.interval_ms;
   // Time stamps jitter, which is no hole.
   const bool follows_on = spell_ >= 0 && (from_ms - last_ms_) * 4 <= sample.interval_ms;
   if (follows_on) from_ms = last_ms_;
   const bool was_away = !follows_on && (switched_off_ || ended_);
   if (ended_) Resume();
-  if (spell_ < 0) {
-    Start(unix_ms, from_ms);
-    InsertLimits(db_, row_, ++spell_, from_ms, limits);
-    limits_ = std::move(limits);
-  } else if (was_away || limits != limits_) {
-    db_.Run("UPDATE _container_spell SET to_ms = ? WHERE container = ? AND spell = ?",
-            was_away ? last_ms_ : from_ms, row_, spell_);
-    InsertLimits(db_, row_, ++spell_, from_ms, limits);
-    const std::vector<Field> changes = ChangedFields(limits_.Fields(), limits.Fields());
-    if (!changes.empty()) InsertEvent(db_, {0, unix_ms, node_}, row_, "resize", changes);
-    limits_ = std::move(limits);
-  }
+  FollowLimits(row, from_ms, was_away);
   if (const double kills = sample.amounts.Get(Metric::kOomKills).value_or(0); kills > 0) {
     InsertEvent(db_, {0, unix_ms, node_}, row_, "oom_kill", {{"kills", kills}});
   }

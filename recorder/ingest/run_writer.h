@@ -16,10 +16,10 @@ int64_t EnterNode(Connection& db, const std::string& name);
 class RunWriter {
  public:
   // Goes on from what the file has of it, if anything.
-  RunWriter(Connection& db, const StagedContainer& container);
+  RunWriter(Connection& db, const Staging& staging, size_t series);
 
   // Returns the start of the time that the sample accounts for.
-  int64_t Follow(int64_t unix_ms, const Sample& sample, Limits limits);
+  int64_t Follow(const StagedRow& row, const Sample& sample);
   // It held nothing after its latest sample.
   void SwitchOff() { switched_off_ = true; }
   // Records its end, if the input gave one.
@@ -33,13 +33,16 @@ class RunWriter {
  private:
   void Start(int64_t unix_ms, int64_t from_ms);
   void Resume();
+  void FollowLimits(const StagedRow& row, int64_t from_ms, bool was_away);
 
   Connection& db_;
+  const Staging& staging_;
   const StagedContainer& container_;
   int64_t row_ = 0;
   int64_t node_ = 0;
   int64_t spell_ = -1;
   Limits limits_;
+  std::optional<LimitSlots> limit_slots_;  // Of the latest row, which the next mostly repeats.
   int64_t last_ms_ = 0;
   bool ended_ = false;
   bool switched_off_ = false;

@@ -51,6 +51,17 @@ static_assert(kSlotCount <= 64);
 constexpr Slot SlotFor(Metric metric) { return std::bit_cast<Slot>(metric); }
 constexpr uint64_t BitOf(Slot slot) { return uint64_t{1} << static_cast<size_t>(slot); }
 
+// The slots that make a row's limits, with 0 in those that are unknown.
+struct LimitSlots {
+  static constexpr auto kFirst = static_cast<size_t>(Slot::kMemoryLimit);
+  static constexpr size_t kCount = static_cast<size_t>(Slot::kCoresPerVcore) + 1 - kFirst;
+
+  uint64_t known = 0;
+  std::array<double, kCount> values{};
+
+  bool operator==(const LimitSlots&) const = default;
+};
+
 // One container at one time, as any source gives it. It is all numbers, so that it sorts on disk.
 struct StagedRow {
   int64_t unix_ms = 0;
@@ -68,6 +79,13 @@ struct StagedRow {
   }
   void Set(Slot slot, std::optional<double> value) {
     if (value) Set(slot, *value);
+  }
+  [[nodiscard]] LimitSlots limit_slots() const {
+    LimitSlots slots{.known = (known >> LimitSlots::kFirst) % (uint64_t{1} << LimitSlots::kCount)};
+    for (uint64_t left = slots.known; left != 0; left &= left - 1) {
+      slots.values[std::countr_zero(left)] = values[LimitSlots::kFirst + std::countr_zero(left)];
+    }
+    return slots;
   }
 };
 

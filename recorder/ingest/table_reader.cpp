@@ -15,12 +15,12 @@ namespace {
 
 constexpr int64_t kMostTitleLines = 100;
 
+bool IsVisibleAscii(char byte) { return byte > ' ' && byte <= '~'; }
+
 std::string_view TrimCell(std::string_view cell) {
   constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
-  if (cell.empty() ||
-      (cell.front() > ' ' && cell.front() <= '~' && cell.back() > ' ' && cell.back() <= '~')) {
-    return cell;
-  }
+  while (!cell.empty() && (cell.front() == ' ' || cell.front() == '\t')) cell.remove_prefix(1);
+  if (cell.empty() || (IsVisibleAscii(cell.front()) && IsVisibleAscii(cell.back()))) return cell;
   cell = Trim(cell);
   while (cell.starts_with(kNoBreakSpace)) cell = Trim(cell.substr(2));
   while (cell.ends_with(kNoBreakSpace)) cell = Trim(cell.substr(0, cell.size() - 2));
@@ -106,12 +106,29 @@ void TableReader::Split(std::string_view line) {
   ViewCells();
 }
 
-void TableReader::ViewCells() {
-  if (cell_ends_.size() > kMostColumns) {
-    row_line_ = lines_.line();
-    Reject(
-        fmt::format("more than the limit of {} columns; check the file and --from", kMostColumns));
+// Most lines have no quotation mark, and their cells need no parser and no copy.
+bool TableReader::SplitPlain(std::string_view line) {
+  if (line.ends_with('\n')) line.remove_suffix(1);
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  for (const char special : {'"', '\r', '\n'}) {
+    if (line.find(special) != std::string_view::npos) return false;
   }
+  cells_.clear();
+  for (size_t end = 0; end != std::string_view::npos; line.remove_prefix(end + 1)) {
+    end = line.find(separator_);
+    cells_.push_back(TrimCell(line.substr(0, end)));
+    if (cells_.size() > kMostColumns) RejectManyColumns();
+  }
+  return true;
+}
+
+void TableReader::RejectManyColumns() {
+  row_line_ = lines_.line();
+  Reject(fmt::format("more than the limit of {} columns; check the file and --from", kMostColumns));
+}
+
+void TableReader::ViewCells() {
+  if (cell_ends_.size() > kMostColumns) RejectManyColumns();
   cells_.clear();
   size_t start = 0;
   for (const size_t end : cell_ends_) {
@@ -137,8 +154,11 @@ bool TableReader::NextCsvRow() {
   while (!row_is_complete_) {
     const std::optional<std::string_view> line = lines_.Next();
     if (!line && row_bytes == 0) return false;
-    if (row_bytes == 0 && line && Trim(*line).empty()) continue;
-    if (row_bytes == 0) row_line_ = lines_.line();
+    if (row_bytes == 0 && line) {
+      if (!IsVisibleAscii(line->front()) && Trim(*line).empty()) continue;
+      row_line_ = lines_.line();
+      if (SplitPlain(*line)) return true;
+    }
     line ? Feed(*line) : EndRow();
     row_bytes += line.value_or("").size();
     if ((!line && !row_is_complete_) || row_bytes > kLongestLineBytes) {

@@ -46,6 +46,8 @@ class TableReader {
   void Feed(std::string_view text);
   void EndRow();
   void Split(std::string_view line);
+  bool SplitPlain(std::string_view line);
+  [[noreturn]] void RejectManyColumns();
   void ViewCells();
   bool NextCsvRow();
   bool NextJsonRow();

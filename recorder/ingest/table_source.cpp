@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <unordered_map>
 
 #include "recorder/ingest/cell_number.h"
@@ -58,6 +59,7 @@ class TableSource {
     TableColumns columns = BindColumns(reader_.header(), format_, options_);
     if (!columns.fault.empty()) reader_.Reject(columns.fault);
     columns_ = std::move(columns.bound);
+    identifying_ = std::ranges::stable_partition(columns_, std::not_fn(&BoundColumn::identifies));
     series_of_.clear();
     key_.clear();
     // Whoever maps columns knows that there are others; anyone else may have misspelled one.
@@ -204,9 +206,8 @@ class TableSource {
   }
 
   template <typename Visit>
-  void ForEachCell(bool identifying, const Visit& visit) {
-    for (const BoundColumn& column : columns_) {
-      if (column.identifies() != identifying) continue;
+  void ForEachCell(std::span<const BoundColumn> columns, const Visit& visit) {
+    for (const BoundColumn& column : columns) {
       cell_ = reader_.cells()[column.index];
       try {
         visit(column);
@@ -219,14 +220,16 @@ class TableSource {
 
   uint32_t SeriesOfRow() {
     key_.clear();
-    ForEachCell(true, [&](const BoundColumn& /*column*/) { key_.append(cell_).push_back('\0'); });
+    ForEachCell(identifying_,
+                [&](const BoundColumn& /*column*/) { key_.append(cell_).push_back('\0'); });
     if (const auto known = series_of_.find(key_); known != series_of_.end()) return known->second;
     Identity identity{.name = options_.name};
     if (format_ == TableFormat::kGwa && identity.name.empty()) {
       identity.name = ValidUtf8(std::filesystem::path(file_.name).stem().string());
     }
     std::string node = options_.node;
-    ForEachCell(true, [&](const BoundColumn& column) { ReadIdentity(column, identity, node); });
+    ForEachCell(identifying_,
+                [&](const BoundColumn& column) { ReadIdentity(column, identity, node); });
     if (identity.name.empty()) reader_.Reject("the name is empty: fill it in, or give --name");
     // It only saves time, so it may forget.
     if (series_of_.size() >= kMostImportedContainers) series_of_.clear();
@@ -250,7 +253,8 @@ class TableSource {
     if (options_.interval_ms) {
       row_.Set(Slot::kIntervalMs, static_cast<double>(*options_.interval_ms));
     }
-    ForEachCell(false, [&](const BoundColumn& column) { ReadMeasure(column); });
+    ForEachCell(std::span(columns_).first(columns_.size() - identifying_.size()),
+                [&](const BoundColumn& column) { ReadMeasure(column); });
     if (format_ == TableFormat::kGwa) FinishGwaRow();
     row_.series = SeriesOfRow();
     staging_.Add(row_);
@@ -267,6 +271,7 @@ class TableSource {
   const std::function<DateOrder()> ask_date_order_ = [this] { return OrderOfDates(); };
   TableReader reader_;
   std::vector<BoundColumn> columns_;
+  std::span<const BoundColumn> identifying_;  // The last of them.
   std::optional<char> decimal_mark_;
   std::optional<DateOrder> date_order_;
   std::unordered_map<std::string, uint32_t> series_of_;  // By the cells that identify it.
