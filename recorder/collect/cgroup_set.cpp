@@ -1,16 +1,8 @@
 #include "recorder/collect/cgroup_set.h"
 
-#include <fmt/core.h>
-
 #include "schema/model/error.h"
 
 namespace headroom {
-namespace {
-
-// For the database, sockets, listings and files that are opened for one read.
-constexpr int64_t kReservedDescriptors = 256;
-
-}  // namespace
 
 CgroupSet::CgroupSet(const CollectorOptions& options, const std::string& boot_key, DiskStack& disks,
                      Namer& namer, Departures& departures)
@@ -33,10 +25,7 @@ CgroupSet::CgroupSet(const CollectorOptions& options, const std::string& boot_ke
                .boot_key = boot_key,
                .proc_is_kernel = host_root_.Below("proc").IsKernelFilesystem()},
       oom_witness_(mounts_, budget_) {
-  if (mounts_.hierarchies().empty()) {
-    throw Error(fmt::format("no cgroups in {}: mount them there, or give the right --host-root",
-                            (options.host_root / "sys/fs/cgroup").string()));
-  }
+  if (mounts_.hierarchies().empty()) throw Error(NoCgroupsMessage(options.host_root));
 }
 
 void CgroupSet::Take(const Tick& tick, Roll& roll) {

@@ -9,6 +9,9 @@
 
 namespace headroom {
 
+// For the database, sockets, listings and files that are opened for one read.
+inline constexpr int64_t kReservedDescriptors = 256;
+
 // How many descriptors may be kept open between ticks. For one thread; it outlives its users.
 struct DescriptorBudget {
   int64_t left = 0;

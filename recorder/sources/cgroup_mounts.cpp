@@ -100,4 +100,9 @@ CgroupPaths CgroupMounts::ParseMembership(std::string_view text) const {
   return paths;
 }
 
+std::string NoCgroupsMessage(const std::filesystem::path& host_root) {
+  return "no cgroups in " + (host_root / "sys/fs/cgroup").string() +
+         ": mount them there, or give the right --host-root";
+}
+
 }  // namespace headroom

@@ -72,4 +72,7 @@ class CgroupMounts {
   std::array<std::optional<size_t>, kControllerCount> index_of_;
 };
 
+// What to tell the user of a host that has no hierarchy.
+std::string NoCgroupsMessage(const std::filesystem::path& host_root);
+
 }  // namespace headroom

@@ -5,6 +5,7 @@
 #include "recorder/collect/survey.h"
 #include "recorder/os/clock.h"
 #include "recorder/os/log.h"
+#include "recorder/sources/cgroup_mounts.h"
 #include "schema/model/text.h"
 #include "tools/cli/recording_options.h"
 #include "tools/cli/shared_options.h"
@@ -17,10 +18,7 @@ void CheckHost(const CollectorOptions& options, Checkup& checkup) {
   using enum Checkup::Result;
   const Survey survey = SurveyHost(options);
   if (survey.cgroup_version == "none") {
-    checkup.checks.push_back(
-        {"host", "cgroups", kFailed,
-         fmt::format("no cgroups in {}: mount them there, or give the right --host-root",
-                     (options.host_root / "sys/fs/cgroup").string())});
+    checkup.checks.push_back({"host", "cgroups", kFailed, NoCgroupsMessage(options.host_root)});
     return;
   }
   checkup.checks.push_back({"host", "cgroups", kOk, survey.cgroup_version});
