@@ -1,6 +1,7 @@
 #include "recorder/service/recorder.h"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <memory>
@@ -163,6 +164,10 @@ class Daemon {
 }  // namespace
 
 void Record(RecorderOptions options, const std::function<RecorderOptions()>& reload) {
+#ifdef M_ARENA_MAX
+  // With a heap for each thread, none could use what another has freed.
+  mallopt(M_ARENA_MAX, 1);
+#endif
   Daemon(std::move(options), reload).Run();
 }
 

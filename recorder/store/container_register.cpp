@@ -215,7 +215,8 @@ void ContainerRegister::AddSums(Sample& node_sample) const {
     return IsInLedger(entry.identity ? entry.identity->runtime : "", *entry.limits);
   };
   for (const auto& [container_id, entry] : entries_) {
-    const auto parent = entry.identity ? entries_.find(entry.identity->parent_id) : entries_.end();
+    const bool has_parent = entry.identity && !entry.identity->parent_id.empty();
+    const auto parent = has_parent ? entries_.find(entry.identity->parent_id) : entries_.end();
     if (parent == entries_.end()) {
       cpu_cores.Add(entry.cpu_cores);
       memory_bytes.Add(entry.memory_bytes);

@@ -17,7 +17,7 @@ constexpr int64_t kLargestFreeFloorBytes = 64 * kMiB;
 
 Store::Store(std::filesystem::path file) : file_(std::move(file)), db_(OpenForWriting(file_)) {
   // The caller retries, and must stay free to stop. Writes go to the end, so a small cache will do.
-  db_.RunScript("PRAGMA busy_timeout = 250; PRAGMA cache_size = -1024");
+  db_.RunScript("PRAGMA busy_timeout = 250; PRAGMA cache_size = -512");
   SetPolicy(ReadPolicy(db_));
 }
 
