@@ -37,37 +37,76 @@ CgroupSeries::CgroupSeries(std::shared_ptr<FoundCgroup> cgroup, CgroupContext& c
       context_(context),
       profile_(IdentityOf(*cgroup_, context), cgroup_->classification.description),
       use_reader_(context.mounts, cgroup_->paths, context.budget),
-      limit_reader_(context.mounts, cgroup_->paths, context.limit_tree),
       // A unit that is recorded again after a container left it is new no longer.
       is_new_(std::exchange(cgroup_->is_new, false)) {
   const Hierarchy& anchor = context.mounts.hierarchies()[cgroup_->anchor];
   if (!anchor.is_kernel) pin_.Pin(anchor.root, cgroup_->path, context.budget);
 }
 
-std::optional<Sample> CgroupSeries::Take(const Tick& tick, bool host_had_oom_kill) {
+std::optional<Sample> CgroupSeries::Take(const Tick& tick) {
   const bool first = ticks_ == 0;
   const bool look = ticks_ < kEagerTicks || (ticks_ + cgroup_->serial) % kTicksBetweenLooks == 0;
   if (look && !member_) FindMember(tick);
   if (look && !first) context_.discovery.Locate(*cgroup_, member_);
-  FollowPaths();
+  const bool is_due = FollowPaths() || context_.rota.IsDue(cgroup_->serial, kLongestUnreadMs);
+  const bool host_had_oom_kill = context_.host_gains.Get(Metric::kOomKills) > 0;
   if (first || host_had_oom_kill) use_reader_.CountChildOomKills();
 
   const int64_t read_at_us = tick.clock.MonotonicUs();
-  CgroupUse use = use_reader_.Read();
-  if (!HasAnything(use) &&
+  std::optional<CgroupUse> use = ReadUse(first || is_due || host_had_oom_kill);
+  if (use && !HasAnything(*use) &&
       !context_.mounts.hierarchies()[cgroup_->anchor].root.Has(cgroup_->path)) {
     return std::nullopt;
   }
   if (first) interval_.StartAt(read_at_us - (tick.time.monotonic_ms * 1000 - tick.previous_us));
-  Sample sample{interval_.ElapsedMs(read_at_us, tick.nominal_ms), {}};
-  if (first) Begin(tick, use, sample.interval_ms);
+  const int64_t interval_ms = interval_.ElapsedMs(read_at_us, tick.nominal_ms);
+  if (use) {
+    stillness_.Note(*use != use_, tick.time.monotonic_ms);
+    use_ = std::move(*use);
+  }
+  if (first) Begin(tick, interval_ms);
   ++ticks_;
+  Sample sample{interval_ms, TakeAmounts(interval_ms)};
+
+  const std::optional<double> cpu_us = sample.amounts.Get(Metric::kCpu);
+  if (!member_ && !look && cpu_us > 0) {
+    FindMember(tick);
+    context_.discovery.Locate(*cgroup_, member_);
+  }
+  const TrafficGain network = TakeNetwork(tick, cpu_us == 0);
+  sample.amounts.Set(Metric::kNetRx, network.in_bytes);
+  sample.amounts.Set(Metric::kNetTx, network.out_bytes);
+  TakeLimits(tick, is_due);
+  return sample;
+}
+
+std::optional<CgroupUse> CgroupSeries::ReadUse(bool in_full) {
+  CgroupUse use = use_reader_.ReadSigns(in_full || context_.counts_disk_bytes || use_.disks);
   if (use.disks) context_.disks.KeepLowestLayer(*use.disks);
   if (use.disks && use.disks->empty() && !context_.counts_disk_bytes) use.disks.reset();
-  use_ = std::move(use);
+  if (!in_full) {
+    if (stillness_.is_still() && use.cpu_us && use.cpu_us == use_.cpu_us &&
+        use.usage_bytes == use_.usage_bytes && use.disks == use_.disks) {
+      return std::nullopt;
+    }
+    // The host counts all that its cgroups do, so theirs stand still while its own do.
+    const Amounts& host = context_.host_gains;
+    if (host.Get(Metric::kCpuPressure) == 0) use.cpu_stall_us = use_.cpu_stall_us;
+    if (host.Get(Metric::kMemoryPressure) == 0) use.memory_stall_us = use_.memory_stall_us;
+    if (host.Get(Metric::kIoPressure) == 0) use.io_stall_us = use_.io_stall_us;
+    if (host.Get(Metric::kOomKills) == 0) {
+      use.oom_kills = use_.oom_kills;
+      use.limit_ooms = use_.limit_ooms;
+    }
+  }
+  use_reader_.ReadDetails(use);
+  return use;
+}
 
+Amounts CgroupSeries::TakeAmounts(int64_t interval_ms) {
   using enum Metric;
-  Amounts& amounts = sample.amounts;
+  const int64_t most_stall_us = context_.rota.thrifty() ? interval_ms * 1000 : INT64_MAX;
+  Amounts amounts;
   amounts.Set(kCpu, cpu_.Gain(use_.cpu_us));
   amounts.Set(kCpuSystem, system_.Gain(use_.system_us));
   amounts.Set(kCpuPeriods, periods_.Gain(use_.periods));
@@ -78,33 +117,23 @@ std::optional<Sample> CgroupSeries::Take(const Tick& tick, bool host_had_oom_kil
   amounts.Set(kMemoryFile, use_.file_bytes);
   amounts.Set(kSwap, use_.swap_bytes);
   amounts.Set(kMemoryPeak, use_.peak_bytes);
-  amounts.Set(kCpuPressure, cpu_stall_.Gain(use_.cpu_stall_us));
-  amounts.Set(kMemoryPressure, memory_stall_.Gain(use_.memory_stall_us));
-  amounts.Set(kIoPressure, io_stall_.Gain(use_.io_stall_us));
+  amounts.Set(kCpuPressure, cpu_stall_.Gain(use_.cpu_stall_us, most_stall_us));
+  amounts.Set(kMemoryPressure, memory_stall_.Gain(use_.memory_stall_us, most_stall_us));
+  amounts.Set(kIoPressure, io_stall_.Gain(use_.io_stall_us, most_stall_us));
   amounts.Set(kPids, use_.pids);
   amounts.Set(kOomKills, oom_kills_.GainSinceKnown(use_.oom_kills));
   limit_ooms_gained_ = limit_ooms_.GainSinceKnown(use_.limit_ooms);
   const TrafficGain disk = disks_.Gain(use_.disks);
   amounts.Set(kDiskRead, disk.in_bytes);
   amounts.Set(kDiskWrite, disk.out_bytes);
-
-  if (!member_ && !look && amounts.Get(kCpu) > 0) {
-    FindMember(tick);
-    context_.discovery.Locate(*cgroup_, member_);
-    FollowPaths();
-  }
-  const TrafficGain network = TakeNetwork(tick);
-  amounts.Set(kNetRx, network.in_bytes);
-  amounts.Set(kNetTx, network.out_bytes);
-  TakeLimits(tick);
-  return sample;
+  return amounts;
 }
 
-void CgroupSeries::Begin(const Tick& tick, const CgroupUse& use, int64_t interval_ms) {
+void CgroupSeries::Begin(const Tick& tick, int64_t interval_ms) {
   // More CPU than the machine has had since the last tick means an old cgroup under a new name.
   const int64_t cpus = tick.machine_cpus.value_or(std::thread::hardware_concurrency());
   const int64_t possible_us = (interval_ms + kClockTickMs) * 1100 * cpus;
-  is_new_ = is_new_ && use.cpu_us.value_or(0) <= possible_us;
+  is_new_ = is_new_ && use_.cpu_us.value_or(0) <= possible_us;
   const int64_t interval_start_ms = tick.time.unix_ms - interval_ms;
   const int64_t started_ms = profile_.identity()->started_ms.value_or(interval_start_ms);
   // A process can be older than the cgroup that it was moved into.
@@ -114,10 +143,11 @@ void CgroupSeries::Begin(const Tick& tick, const CgroupUse& use, int64_t interva
 }
 
 void CgroupSeries::StartCountersFromZero() {
-  for (Counter* counter : {&cpu_, &system_, &periods_, &throttled_periods_, &cpu_stall_,
-                           &memory_stall_, &io_stall_, &oom_kills_, &limit_ooms_}) {
+  for (Counter* counter :
+       {&cpu_, &system_, &periods_, &throttled_periods_, &oom_kills_, &limit_ooms_}) {
     counter->StartFromZero();
   }
+  for (StallCounter* counter : {&cpu_stall_, &memory_stall_, &io_stall_}) counter->StartFromZero();
   disks_.StartFromZero();
 }
 
@@ -145,29 +175,57 @@ void CgroupSeries::FindMember(const Tick& tick) {
   }
 }
 
-void CgroupSeries::FollowPaths() {
-  if (paths_version_ == cgroup_->paths_version) return;
+bool CgroupSeries::FollowPaths() {
+  if (paths_version_ == cgroup_->paths_version) return false;
   paths_version_ = cgroup_->paths_version;
   // On v1 a tick can find a new container with only some of its folders made.
   if (is_new_ && ticks_ > 0 && ticks_ < kEagerTicks) StartCountersFromZero();
   use_reader_.Reset();
-  limit_reader_.Reset(cgroup_->classification.payload_child);
+  limit_reader_.reset();
+  limit_watch_.Disarm();
+  return true;
 }
 
-TrafficGain CgroupSeries::TakeNetwork(const Tick& tick) {
-  const bool is_new = is_new_ && IsSettling(tick);
+TrafficGain CgroupSeries::TakeNetwork(const Tick& tick, bool is_resting) {
+  const NetworkMeter::Asker asker{
+      .is_new = is_new_ && IsSettling(tick),
+      .must_read =
+          IsSettling(tick) || context_.rota.IsDue(cgroup_->serial, kLongestUnreadNetworkMs),
+      .is_resting = is_resting};
   // A runtime's first process starts on the host's network, and moves to its own a moment later.
   if (IsSettling(tick) && tap_.on_host_network) tap_ = {};
   if (!member_) return {};
-  if (const auto gain = context_.network.Gain(tap_, *member_, is_new)) return *gain;
+  if (const auto gain = context_.network.Gain(tap_, *member_, asker)) return *gain;
   FindMember(tick);
-  return member_ ? context_.network.Gain(tap_, *member_, is_new).value_or(TrafficGain{})
+  return member_ ? context_.network.Gain(tap_, *member_, asker).value_or(TrafficGain{})
                  : TrafficGain{};
 }
 
-void CgroupSeries::TakeLimits(const Tick& tick) {
-  Limits limits = limit_reader_.Read(tick.machine_cpus);
+Limits CgroupSeries::ReadLimits(const Tick& tick) {
+  if (!limit_reader_) {
+    limit_reader_ =
+        std::make_unique<CgroupLimitReader>(context_.mounts, cgroup_->paths, context_.limit_tree,
+                                            cgroup_->classification.payload_child);
+  }
+  Limits limits = limit_reader_->Read(tick.machine_cpus);
   limits.cores_per_vcore = tick.cores_per_vcore;
+  // Files that are seldom read are not worth their descriptors.
+  if (limit_watch_.is_armed()) limit_reader_.reset();
+  return limits;
+}
+
+void CgroupSeries::TakeLimits(const Tick& tick, bool is_due) {
+  is_due = FollowPaths() || is_due;
+  const std::tuple inputs{tick.machine_cpus, tick.cores_per_vcore, use_.ancestors_limit_bytes};
+  const bool has_new_inputs = std::exchange(limit_inputs_, inputs) != inputs;
+  const bool has_news = limit_watch_.HasNews(context_.watcher);
+  if (!is_due && !has_news && !has_new_inputs && !limits_were_unreadable_) return;
+  // A watch that was refused is asked for again only now and then.
+  if (context_.rota.thrifty() && (limit_watch_.is_armed() ? has_news : is_due)) {
+    limit_watch_.Arm(context_.watcher, context_.mounts, cgroup_->paths,
+                     cgroup_->classification.payload_child);
+  }
+  Limits limits = ReadLimits(tick);
   const Limits& before = profile_.kernel_limits();
   // A cgroup that is being removed loses its files one hierarchy at a time; that is no resize.
   const bool unreadable = BecameUnknown(before.memory_bytes, limits.memory_bytes) ||

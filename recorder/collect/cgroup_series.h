@@ -3,15 +3,18 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 
 #include "recorder/collect/counter.h"
 #include "recorder/collect/discovery.h"
 #include "recorder/collect/network_meter.h"
 #include "recorder/collect/profile.h"
+#include "recorder/collect/thrift.h"
 #include "recorder/collect/tick.h"
 #include "recorder/sources/cgroup_limits.h"
 #include "recorder/sources/cgroup_use.h"
 #include "recorder/sources/disk_stack.h"
+#include "recorder/sources/limit_watch.h"
 
 namespace headroom {
 
@@ -20,6 +23,8 @@ struct CgroupContext {
   const CgroupMounts& mounts;
   Discovery& discovery;
   DescriptorBudget& budget;
+  CgroupWatcher& watcher;
+  const Rota& rota;
   LimitTree& limit_tree;
   NetworkMeter& network;
   DiskStack& disks;
@@ -27,6 +32,7 @@ struct CgroupContext {
   std::string boot_key;  // Tells this boot of this machine from all others.
   bool proc_is_kernel = false;
   bool counts_disk_bytes = true;
+  Amounts host_gains;  // The node's sample at this tick, with the last tick's OOM kills added.
 };
 
 // One cgroup from tick to tick: turns its readings into samples.
@@ -35,7 +41,7 @@ class CgroupSeries {
   CgroupSeries(std::shared_ptr<FoundCgroup> cgroup, CgroupContext& context);
 
   // Nothing when the cgroup vanished before it could be read.
-  std::optional<Sample> Take(const Tick& tick, bool host_had_oom_kill);
+  std::optional<Sample> Take(const Tick& tick);
 
   Profile& profile() { return profile_; }
   [[nodiscard]] const Profile& profile() const { return profile_; }
@@ -45,19 +51,27 @@ class CgroupSeries {
   [[nodiscard]] Count limit_ooms_gained() const { return limit_ooms_gained_; }
 
  private:
-  void Begin(const Tick& tick, const CgroupUse& use, int64_t interval_ms);
+  // Nothing while the cgroup rests, so that the last reading stands.
+  std::optional<CgroupUse> ReadUse(bool in_full);
+  Amounts TakeAmounts(int64_t interval_ms);
+  void Begin(const Tick& tick, int64_t interval_ms);
   void StartCountersFromZero();
   [[nodiscard]] bool IsSettling(const Tick& tick) const;
   void FindMember(const Tick& tick);
-  void FollowPaths();
-  void TakeLimits(const Tick& tick);
-  TrafficGain TakeNetwork(const Tick& tick);
+  // Returns whether they have changed.
+  bool FollowPaths();
+  void TakeLimits(const Tick& tick, bool is_due);
+  Limits ReadLimits(const Tick& tick);
+  TrafficGain TakeNetwork(const Tick& tick, bool is_resting);
 
   std::shared_ptr<FoundCgroup> cgroup_;
   CgroupContext& context_;
   Profile profile_;
   CgroupUseReader use_reader_;
-  CgroupLimitReader limit_reader_;
+  std::unique_ptr<CgroupLimitReader> limit_reader_;  // Kept only while there is no watch.
+  LimitWatch limit_watch_;
+  // What else the limits depend on: the machine's CPUs, its cores per vcore, and v1's hidden limit.
+  std::tuple<Count, double, Count> limit_inputs_;
   KeptFile pin_;
   int64_t paths_version_ = -1;
   int64_t ticks_ = 0;
@@ -67,10 +81,11 @@ class CgroupSeries {
   NetworkMeter::Tap tap_;
 
   CgroupUse use_;
+  Stillness stillness_;
   Count limit_ooms_gained_;
   IntervalMeter interval_;
-  Counter cpu_, system_, periods_, throttled_periods_;
-  Counter cpu_stall_, memory_stall_, io_stall_, oom_kills_, limit_ooms_;
+  Counter cpu_, system_, periods_, throttled_periods_, oom_kills_, limit_ooms_;
+  StallCounter cpu_stall_, memory_stall_, io_stall_;
   TrafficCounter disks_{TrafficCounter::Arrival::kFromZero};
 };
 

@@ -1,5 +1,7 @@
 #include "recorder/collect/cgroup_set.h"
 
+#include <algorithm>
+
 #include "schema/model/error.h"
 
 namespace headroom {
@@ -12,12 +14,16 @@ CgroupSet::CgroupSet(const CollectorOptions& options, const std::string& boot_ke
       departures_(departures),
       budget_{RaiseDescriptorLimit() - kReservedDescriptors},
       mounts_(host_root_),
-      discovery_(mounts_, options),
+      rota_(options.thrifty.value_or(
+          std::ranges::all_of(mounts_.hierarchies(), &Hierarchy::is_kernel))),
+      discovery_(mounts_, watcher_, options),
       limit_tree_(budget_),
       network_(host_root_),
       context_{.mounts = mounts_,
                .discovery = discovery_,
                .budget = budget_,
+               .watcher = watcher_,
+               .rota = rota_,
                .limit_tree = limit_tree_,
                .network = network_,
                .disks = disks,
@@ -26,14 +32,16 @@ CgroupSet::CgroupSet(const CollectorOptions& options, const std::string& boot_ke
                .proc_is_kernel = host_root_.Below("proc").IsKernelFilesystem()},
       oom_witness_(mounts_, budget_) {
   if (mounts_.hierarchies().empty()) throw Error(NoCgroupsMessage(options.host_root));
+  if (rota_.thrifty()) watcher_.Start(host_root_);
 }
 
 void CgroupSet::Take(const Tick& tick, Roll& roll) {
-  const Count host_kills = roll.batch.node_sample.value_or(Sample{}).amounts.Get(Metric::kOomKills);
-  const Discovery::Changes changes = discovery_.Refresh();
+  rota_.StartTick(tick);
+  watcher_.Poll();
+  const Discovery::Changes changes = discovery_.Refresh(rota_.IsDue(0, kLongestUnreadMs));
   limit_tree_.StartTick();
-  network_.StartTick();
-  oom_witness_.StartTick(host_kills);
+  network_.StartTick(tick.time.monotonic_ms);
+  NoteHostGains(roll.batch.node_sample.value_or(Sample{}).amounts);
   context_.counts_disk_bytes = CountsDiskBytes(mounts_);
   std::vector<std::unique_ptr<Tracked>> gone;
   gone.reserve(changes.gone.size());
@@ -45,14 +53,23 @@ void CgroupSet::Take(const Tick& tick, Roll& roll) {
     oom_witness_.Follow(tracked->series);
   }
   roll.batch.containers.reserve(tracked_.size() + gone.size());
-  for (const auto& [serial, tracked] : tracked_) TakeOne(*tracked, tick, host_kills > 0, roll);
+  for (const auto& [serial, tracked] : tracked_) TakeOne(*tracked, tick, roll);
   Bury(gone, roll.batch);
 }
 
-void CgroupSet::TakeOne(Tracked& tracked, const Tick& tick, bool host_had_oom_kill, Roll& roll) {
+void CgroupSet::NoteHostGains(const Amounts& node) {
+  const std::optional<double> kills = node.Get(Metric::kOomKills);
+  oom_witness_.StartTick(kills);
+  context_.host_gains = node;
+  // The host counts a kill a moment before the cgroup does, and a tick can fall between the two.
+  const double previous_kills = std::exchange(previous_host_kills_, kills.value_or(0));
+  if (kills) context_.host_gains.Set(Metric::kOomKills, *kills + previous_kills);
+}
+
+void CgroupSet::TakeOne(Tracked& tracked, const Tick& tick, Roll& roll) {
   CgroupSeries& series = tracked.series;
   Profile& profile = series.profile();
-  std::optional<Sample> sample = series.Take(tick, host_had_oom_kill);
+  std::optional<Sample> sample = series.Take(tick);
   if (!sample) {
     if (tracked.sampled) roll.Add(profile, std::nullopt);
     return;

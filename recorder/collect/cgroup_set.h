@@ -44,7 +44,8 @@ class CgroupSet {
     std::optional<int64_t> lively_ticks_since_oom_kill;
   };
 
-  void TakeOne(Tracked& tracked, const Tick& tick, bool host_had_oom_kill, Roll& roll);
+  void NoteHostGains(const Amounts& node);
+  void TakeOne(Tracked& tracked, const Tick& tick, Roll& roll);
   void Bury(const std::vector<std::unique_ptr<Tracked>>& gone, Batch& batch);
   void TellNamer(Sighting sighting);
 
@@ -54,11 +55,14 @@ class CgroupSet {
   Departures& departures_;
   DescriptorBudget budget_;
   CgroupMounts mounts_;
+  Rota rota_;
+  CgroupWatcher watcher_;
   Discovery discovery_;
   LimitTree limit_tree_;
   NetworkMeter network_;
   CgroupContext context_;
   OomWitness oom_witness_;
+  double previous_host_kills_ = 0;
   std::map<int64_t, std::unique_ptr<Tracked>> tracked_;  // By serial, so the oldest comes first.
 };
 

@@ -1,6 +1,7 @@
 #include "recorder/collect/counter.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 
 namespace headroom {
@@ -54,6 +55,30 @@ TrafficGain TrafficCounter::Gain(const Traffic& reading) {
     return entry.second.ticks_absent > kTicksToRememberADevice;
   });
   return sum;
+}
+
+Count StallCounter::Gain(Count reading_us, int64_t at_most_us) {
+  const Count gain_us = counter_.Gain(reading_us);
+  if (!gain_us) return std::nullopt;
+  owed_us_ += *gain_us;
+  const int64_t paid_us = std::min(owed_us_, at_most_us);
+  owed_us_ -= paid_us;
+  return paid_us;
+}
+
+Count LateBytes::Pace(Count gain_bytes, int64_t gained_over_ms, int64_t interval_ms) {
+  if (!gain_bytes) return std::nullopt;
+  int64_t fresh_bytes = *gain_bytes;
+  if (gained_over_ms > interval_ms) {
+    bytes_per_ms_ = static_cast<double>(fresh_bytes) / static_cast<double>(gained_over_ms);
+    owed_bytes_ += std::exchange(fresh_bytes, 0);
+  }
+  const auto paced_bytes =
+      static_cast<int64_t>(std::ceil(bytes_per_ms_ * static_cast<double>(interval_ms)));
+  const int64_t paid_bytes =
+      std::min(owed_bytes_, std::max(paced_bytes - fresh_bytes, fresh_bytes / 10));
+  owed_bytes_ -= paid_bytes;
+  return fresh_bytes + paid_bytes;
 }
 
 int64_t IntervalMeter::ElapsedMs(int64_t monotonic_us, int64_t nominal_ms) {

@@ -57,6 +57,30 @@ class TrafficCounter {
   std::map<std::string, Device> devices_;
 };
 
+// A stall counter that may be read late. No sample gets more than its own length; the excess is
+// carried on.
+class StallCounter {
+ public:
+  void StartFromZero() { counter_.StartFromZero(); }
+  Count Gain(Count reading_us, int64_t at_most_us);
+
+ private:
+  Counter counter_;
+  int64_t owed_us_ = 0;
+};
+
+// Pays out bytes that were found late, at the mean rate at which they must have come. While newer
+// traffic is faster than that, it adds a tenth to it.
+class LateBytes {
+ public:
+  // The bytes for a sample of `interval_ms`.
+  Count Pace(Count gain_bytes, int64_t gained_over_ms, int64_t interval_ms);
+
+ private:
+  int64_t owed_bytes_ = 0;
+  double bytes_per_ms_ = 0;
+};
+
 // The length of each sample of one series, from the monotonic clock. A length within 0.1% of the
 // nominal one is taken as that, and the difference is carried on: no time is lost, and the equal
 // lengths let rollups store extremes as small integers.

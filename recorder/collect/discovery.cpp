@@ -29,7 +29,8 @@ std::vector<int64_t> SortedMembers(const Hierarchy& hierarchy, std::string_view 
 
 }  // namespace
 
-Discovery::Discovery(const CgroupMounts& mounts, const CollectorOptions& options)
+Discovery::Discovery(const CgroupMounts& mounts, CgroupWatcher& watcher,
+                     const CollectorOptions& options)
     : mounts_(mounts),
       proc_(options.host_root / "proc"),
       cgroup_globs_(options.cgroups),
@@ -37,7 +38,8 @@ Discovery::Discovery(const CgroupMounts& mounts, const CollectorOptions& options
   for (const Hierarchy& hierarchy : mounts.hierarchies()) {
     // No container is in blkio or cpuset alone, so those are only probed.
     if (hierarchy.controller > Controller::kPids && !walks_.empty()) break;
-    walks_.emplace_back(hierarchy, [this](const std::string& path) { return Judge(path); });
+    walks_.emplace_back(hierarchy, watcher,
+                        [this](const std::string& path) { return Judge(path); });
   }
 }
 
@@ -67,10 +69,10 @@ CgroupWalk::Interest Discovery::Judge(const std::string& path) const {
           .descend = claim->claim == Classification::Claim::kUnit};
 }
 
-Discovery::Changes Discovery::Refresh() {
+Discovery::Changes Discovery::Refresh(bool thorough) {
   std::vector<CgroupWalk::Changes> walked;
   walked.reserve(walks_.size());
-  for (CgroupWalk& walk : walks_) walked.push_back(walk.Walk());
+  for (CgroupWalk& walk : walks_) walked.push_back(walk.Walk(thorough));
   // All removals come first, so that a restarted container does not join its predecessor's folders.
   for (size_t index = 0; index < walked.size(); ++index) {
     for (const std::string& path : walked[index].removed) Remove(index, path);
@@ -129,7 +131,7 @@ void Discovery::Add(size_t index, const CgroupWalk::Found& found) {
                   .inode = found.inode,
                   .is_new = found.is_new});
   cgroups_[cgroup->serial] = cgroup;
-  by_leaf_.emplace(LeafOf(found.path), cgroup.get());
+  by_leaf_.emplace(LeafOf(cgroup->path), cgroup.get());
   Bind(*cgroup, index, found.path);
   if (mounts_.hierarchies().size() == 1) return;
   const std::vector<int64_t> member = MembersOf(mounts_.hierarchies()[index].root, found.path, 1);
@@ -182,9 +184,9 @@ void Discovery::Bind(FoundCgroup& cgroup, size_t index, const std::string& path)
       if (owner->second->serial < cgroup.serial) return;
       Drop(*owner->second);
     }
-    owner_of_[index][path] = &cgroup;
   }
-  cgroup.paths[index] = path;
+  const std::string& bound = cgroup.paths[index].emplace(path);
+  if (index < walks_.size()) owner_of_[index][bound] = &cgroup;
   ++cgroup.paths_version;
   needs_review_ = true;
 }

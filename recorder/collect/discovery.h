@@ -34,13 +34,14 @@ class Discovery {
     std::vector<std::shared_ptr<FoundCgroup>> gone;  // Or no longer to be recorded.
   };
 
-  // The mounts must outlive it.
-  Discovery(const CgroupMounts& mounts, const CollectorOptions& options);
+  // The mounts and the watcher must outlive it.
+  Discovery(const CgroupMounts& mounts, CgroupWatcher& watcher, const CollectorOptions& options);
   Discovery(const Discovery&) = delete;
   Discovery& operator=(const Discovery&) = delete;
   ~Discovery() = default;
 
-  Changes Refresh();
+  // `thorough`: lists even the folders of which the watcher has no news.
+  Changes Refresh(bool thorough);
   // Looks for the folders that it still lacks. Its path can differ from one v1 hierarchy to the
   // next, and then only a member can tell.
   void Locate(FoundCgroup& cgroup, std::optional<int64_t> member);
@@ -66,8 +67,9 @@ class Discovery {
   std::vector<std::string> exclude_globs_;
   std::vector<CgroupWalk> walks_;  // By hierarchy, for the first few.
   std::map<int64_t, std::shared_ptr<FoundCgroup>> cgroups_;
-  std::array<std::map<std::string, FoundCgroup*, std::less<>>, kControllerCount> owner_of_;
-  std::multimap<std::string, FoundCgroup*, std::less<>> by_leaf_;
+  // The keys of both lie in the cgroups that they lead to.
+  std::array<std::map<std::string_view, FoundCgroup*>, kControllerCount> owner_of_;
+  std::multimap<std::string_view, FoundCgroup*> by_leaf_;
   Changes changes_;
   bool needs_review_ = false;
   int64_t last_serial_ = 0;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,9 @@ struct CollectorOptions {
   std::string node_name;  // The host's name when empty.
   NodeGrant node_grant;   // What is given here beats what a scheduler says.
   NamingOptions naming;
+  // Whether files that cannot have changed may go unread. Unless this says otherwise, that goes for
+  // the kernel's own files and not for copies, in which anything can change at any time.
+  std::optional<bool> thrifty;
 
   bool operator==(const CollectorOptions&) const = default;
 };

@@ -121,8 +121,9 @@ void CollectUnmatched(const Hierarchy& hierarchy, const std::string& folder,
 
 std::vector<std::string> UnmatchedCgroups(const CgroupMounts& mounts,
                                           const CollectorOptions& options) {
-  Discovery discovery(mounts, options);
-  const Discovery::Changes found = discovery.Refresh();
+  CgroupWatcher no_watcher;
+  Discovery discovery(mounts, no_watcher, options);
+  const Discovery::Changes found = discovery.Refresh(true);
   std::set<std::string> unmatched;
   for (size_t index = 0; index < mounts.hierarchies().size(); ++index) {
     const Hierarchy& hierarchy = mounts.hierarchies()[index];

@@ -45,10 +45,9 @@ class Directory {
     return Directory(PathOf(relative));
   }
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-
- private:
   [[nodiscard]] std::string PathOf(std::string_view relative) const;
 
+ private:
   std::filesystem::path path_;
 };
 

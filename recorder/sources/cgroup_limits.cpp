@@ -106,6 +106,7 @@ class LimitLevel {
 
 void LimitTree::StartTick() {
   ++tick_;
+  made_in_this_tick_.clear();
   if (levels_.size() < 2 * size_after_sweep_) return;
   std::erase_if(levels_, [](const auto& entry) { return entry.second.expired(); });
   size_after_sweep_ = levels_.size() + 1;
@@ -120,17 +121,17 @@ std::shared_ptr<LimitLevel> LimitTree::LevelAt(Resource resource, const CgroupPl
         resource, place,
         place.folder.empty() ? nullptr
                              : LevelAt(resource, {place.hierarchy, ParentOf(place.folder)}));
+    made_in_this_tick_.push_back(level);
   }
   return level;
 }
 
-void CgroupLimitReader::Reset(const std::string& payload_child) {
-  weight_.Release();
-  pids_.Release();
+CgroupLimitReader::CgroupLimitReader(const CgroupMounts& mounts, const CgroupPaths& paths,
+                                     LimitTree& tree, const std::string& payload_child)
+    : mounts_(mounts), paths_(paths), tree_(tree) {
   for (size_t index = 0; index < own_.size(); ++index) {
     const auto resource = static_cast<Resource>(index);
     const CgroupPlace place = mounts_.PlaceOf(ControllerOf(resource), paths_);
-    own_[index] = payload_[index] = nullptr;
     if (place.hierarchy == nullptr) continue;
     own_[index] = std::make_shared<LimitLevel>(
         resource, place, tree_.LevelAt(resource, {place.hierarchy, ParentOf(place.folder)}));

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <tuple>
+#include <vector>
 
 #include "recorder/sources/cgroup_file.h"
 #include "schema/model/limits.h"
@@ -14,7 +15,7 @@ namespace headroom {
 
 class LimitLevel;
 
-// The ancestors of all containers, so that each one's limits are read once a tick.
+// The ancestors of all containers, so that each one's limits are read at most once a tick.
 class LimitTree {
  public:
   enum class Resource : uint8_t { kMemory, kCpuQuota, kCpuset };
@@ -22,7 +23,7 @@ class LimitTree {
   explicit LimitTree(DescriptorBudget& budget) : budget_(budget) {}
 
   void StartTick();
-  // The level lives as long as someone holds it.
+  // The level lives as long as someone holds it, and at least until the next tick.
   std::shared_ptr<LimitLevel> LevelAt(Resource resource, const CgroupPlace& place);
 
   [[nodiscard]] int64_t tick() const { return tick_; }
@@ -31,18 +32,18 @@ class LimitTree {
  private:
   DescriptorBudget& budget_;
   std::map<std::tuple<Resource, const Hierarchy*, std::string>, std::weak_ptr<LimitLevel>> levels_;
+  std::vector<std::shared_ptr<LimitLevel>> made_in_this_tick_;
   size_t size_after_sweep_ = 0;
   int64_t tick_ = 0;
 };
 
 class CgroupLimitReader {
  public:
-  // All three must outlive the reader. Call Reset first, and when the paths change.
-  CgroupLimitReader(const CgroupMounts& mounts, const CgroupPaths& paths, LimitTree& tree)
-      : mounts_(mounts), paths_(paths), tree_(tree) {}
-
+  // The first three must outlive the reader, and the paths must not change meanwhile.
   // `payload_child` names a child cgroup whose limits are the container's own, if there is one.
-  void Reset(const std::string& payload_child);
+  CgroupLimitReader(const CgroupMounts& mounts, const CgroupPaths& paths, LimitTree& tree,
+                    const std::string& payload_child);
+
   // All but the requests, which are not in the cgroup.
   Limits Read(Count machine_cpus);
 

@@ -31,6 +31,7 @@ struct CgroupUse {
   Traffic disks;
 
   [[nodiscard]] Count WorkingSetBytes() const;
+  bool operator==(const CgroupUse&) const = default;
 };
 
 class CgroupUseReader {
@@ -39,18 +40,23 @@ class CgroupUseReader {
   CgroupUseReader(const CgroupMounts& mounts, const CgroupPaths& paths, DescriptorBudget& budget)
       : mounts_(mounts), paths_(paths), budget_(budget) {}
 
-  CgroupUse Read();
+  // The few cheap figures that show whether a cgroup has stirred: CPU time, memory usage and disks.
+  CgroupUse ReadSigns(bool with_disks);
+  // Adds all else. Counts of OOMs and stall times that `use` already has are not read.
+  void ReadDetails(CgroupUse& use);
   // v1 counts a kill only in the victim's own cgroup. This looks through those beneath, which is
-  // worth it only when the host has had a kill; the next Read includes what it finds.
+  // worth it only when the host has had a kill; the next reading includes what it finds.
   void CountChildOomKills();
   void Reset();
 
  private:
   enum File : uint8_t {
     kCpuUsage,
+    kMemoryUsage,
+    kDisks,
+    kFlatDisks,  // The last of the signs.
     kCpuModes,
     kCpuStat,
-    kMemoryUsage,
     kMemoryStat,
     kMemoryPeak,
     kMemoryEvents,
@@ -59,15 +65,14 @@ class CgroupUseReader {
     kMemoryPressure,
     kIoPressure,
     kPids,
-    kDisks,
-    kFlatDisks,
     kFileCount
   };
 
   FileText Text(File file, const CgroupPlace& place, std::string_view name) {
-    return ReadCgroupFile(files_[file], place, name, budget_);
+    return ReadCgroupFile(files_[file], place, name, budget_,
+                          file <= kFlatDisks ? KeptFile::Rank::kFirst : KeptFile::Rank::kSecond);
   }
-  void ReadCpu(CgroupUse& use);
+  void ReadCpuV1(CgroupUse& use);
   void ReadMemoryV1(const CgroupPlace& place, CgroupUse& use);
   void ReadMemoryV2(const CgroupPlace& place, CgroupUse& use);
   Traffic ReadDisks();

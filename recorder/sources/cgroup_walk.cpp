@@ -1,7 +1,7 @@
 #include "recorder/sources/cgroup_walk.h"
 
 #include <algorithm>
-#include <set>
+#include <utility>
 
 #include "recorder/sources/parse.h"
 
@@ -26,59 +26,79 @@ void CollectMembers(const Directory& root, std::string_view folder, size_t most,
 
 }  // namespace
 
-CgroupWalk::CgroupWalk(const Hierarchy& hierarchy, Judge judge)
-    : hierarchy_(&hierarchy), judge_(std::move(judge)) {}
+CgroupWalk::CgroupWalk(const Hierarchy& hierarchy, CgroupWatcher& watcher, Judge judge)
+    : hierarchy_(&hierarchy),
+      watcher_(&watcher),
+      judge_(std::move(judge)),
+      root_{.listing = std::make_unique<Listing>()} {}
 
-CgroupWalk::Changes CgroupWalk::Walk() {
+CgroupWalk::Changes CgroupWalk::Walk(bool thorough) {
   ++walks_;
   Changes changes;
-  Visit(root_, "", false, changes);
+  Visit(root_, "", thorough, changes);
   return changes;
 }
 
-void CgroupWalk::Visit(Folder& folder, const std::string& path, bool is_new, Changes& changes) {
-  if (folder.children.empty() && hierarchy_->is_kernel) {
+void CgroupWalk::Visit(Folder& folder, const std::string& path, bool thorough, Changes& changes) {
+  Listing& listing = *folder.listing;
+  if (thorough || !listing.is_complete) listing.news = watcher_->Watch(hierarchy_->root, path);
+  if (thorough || !listing.is_complete || !listing.news ||
+      listing.news->subfolder_changes != listing.changes_when_listed) {
+    if (listing.news) listing.changes_when_listed = listing.news->subfolder_changes;
+    List(folder, path, changes);
+  }
+  for (auto* branch : listing.branches) {
+    Visit(branch->second, ChildOf(path, branch->first), thorough, changes);
+  }
+}
+
+void CgroupWalk::List(Folder& folder, const std::string& path, Changes& changes) {
+  Listing& listing = *folder.listing;
+  auto& children = listing.children;
+  listing.branches.clear();
+  const bool children_are_new = std::exchange(folder.is_new, false) || listing.is_complete;
+  if (children.empty() && hierarchy_->is_kernel) {
     // Two links mean no subfolder, which is far cheaper to learn than a listing.
     const std::optional<struct stat> status = hierarchy_->root.Stat(path);
-    if (status && status->st_nlink == 2) {
-      folder.listed = true;
-      return;
-    }
+    listing.is_complete = status && status->st_nlink == 2;
+    if (listing.is_complete) return;
   }
-  const bool children_are_new = is_new || folder.listed;
-  std::set<const Folder*> arrivals;
-  folder.listed = hierarchy_->root.ForEachFolder(path, [&](std::string_view name, uint64_t inode) {
-    auto child = folder.children.find(name);
-    if (child == folder.children.end() || child->second.inode != inode) {
+  const auto see = [&](std::string_view name, uint64_t inode) {
+    auto child = children.find(name);
+    if (child == children.end() || child->second.inode != inode) {
       const auto& foreign = hierarchy_->foreign_folders;
       if (path.empty() && std::ranges::find(foreign, name) != foreign.end()) return;
       const std::string child_path = ChildOf(path, name);
-      if (child != folder.children.end()) Forget(child->second, child_path, changes);
-      const Folder arrival{.inode = inode, .interest = judge_(child_path)};
-      child = folder.children.insert_or_assign(std::string(name), arrival).first;
-      if (arrival.interest.report) changes.added.push_back({child_path, inode, children_are_new});
-      if (children_are_new) arrivals.insert(&child->second);
+      if (child != children.end()) Forget(child->second, child_path, changes);
+      const Interest interest = judge_(child_path);
+      Folder arrival{.inode = inode, .reported = interest.report, .is_new = children_are_new};
+      if (interest.descend) arrival.listing = std::make_unique<Listing>();
+      child = children.insert_or_assign(std::string(name), std::move(arrival)).first;
+      if (interest.report) changes.added.push_back({child_path, inode, children_are_new});
     }
     child->second.seen_in_walk = walks_;
-  });
+  };
+  listing.is_complete = hierarchy_->root.ForEachFolder(path, see);
   // A listing that failed, say for lack of descriptors, must not end any container.
-  if (!folder.listed) return;
-  for (auto entry = folder.children.begin(); entry != folder.children.end();) {
-    auto& [name, child] = *entry;
+  if (!listing.is_complete) return;
+  for (auto entry = children.begin(); entry != children.end();) {
+    const auto& [name, child] = *entry;
     if (child.seen_in_walk != walks_) {
       Forget(child, ChildOf(path, name), changes);
-      entry = folder.children.erase(entry);
+      entry = children.erase(entry);
       continue;
     }
-    if (child.interest.descend)
-      Visit(child, ChildOf(path, name), arrivals.contains(&child), changes);
+    if (child.listing) listing.branches.push_back(&*entry);
     ++entry;
   }
 }
 
 void CgroupWalk::Forget(const Folder& folder, const std::string& path, Changes& changes) {
-  if (folder.interest.report) changes.removed.push_back(path);
-  for (const auto& [name, child] : folder.children) Forget(child, ChildOf(path, name), changes);
+  if (folder.reported) changes.removed.push_back(path);
+  if (!folder.listing) return;
+  for (const auto& [name, child] : folder.listing->children) {
+    Forget(child, ChildOf(path, name), changes);
+  }
 }
 
 std::vector<int64_t> MembersOf(const Directory& root, std::string_view folder, size_t most) {

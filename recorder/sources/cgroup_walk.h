@@ -3,15 +3,17 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "recorder/sources/cgroup_mounts.h"
+#include "recorder/sources/cgroup_watcher.h"
 
 namespace headroom {
 
-// Follows one hierarchy's folders from tick to tick. It lists them each time rather than watching
-// them, so there is no inotify limit to run into and no event to miss.
+// Follows one hierarchy's folders from tick to tick. All that it knows comes from listings; a
+// watch only spares it listing a folder in which nothing was made or removed.
 class CgroupWalk {
  public:
   struct Interest {
@@ -32,22 +34,35 @@ class CgroupWalk {
     std::vector<Found> added;  // Parents first.
   };
 
-  CgroupWalk(const Hierarchy& hierarchy, Judge judge);
-  Changes Walk();
+  // The hierarchy and the watcher must outlive it.
+  CgroupWalk(const Hierarchy& hierarchy, CgroupWatcher& watcher, Judge judge);
+  // `thorough`: lists even the folders of which there is no news.
+  Changes Walk(bool thorough);
 
  private:
+  struct Listing;
   struct Folder {
     uint64_t inode = 0;
     int64_t seen_in_walk = 0;
-    Interest interest;
-    bool listed = false;  // Whether the previous walk saw all of its children.
-    std::map<std::string, Folder, std::less<>> children;
+    bool reported = false;
+    bool is_new = false;
+    std::unique_ptr<Listing> listing;  // Only of those that are looked into.
+  };
+  struct Listing {
+    using Children = std::map<std::string, Folder, std::less<>>;
+    Children children;
+    std::vector<Children::value_type*> branches;  // Those with listings of their own.
+    bool is_complete = false;
+    std::shared_ptr<const FolderNews> news;
+    int64_t changes_when_listed = 0;
   };
 
-  void Visit(Folder& folder, const std::string& path, bool is_new, Changes& changes);
+  void Visit(Folder& folder, const std::string& path, bool thorough, Changes& changes);
+  void List(Folder& folder, const std::string& path, Changes& changes);
   static void Forget(const Folder& folder, const std::string& path, Changes& changes);
 
   const Hierarchy* hierarchy_;
+  CgroupWatcher* watcher_;
   Judge judge_;
   Folder root_;
   int64_t walks_ = 0;

@@ -1,7 +1,5 @@
 #include "recorder/sources/network_namespace.h"
 
-#include <algorithm>
-
 namespace headroom {
 
 NetworkReader::NetworkReader(const Directory& host_root)
@@ -30,19 +28,20 @@ std::optional<NetworkReading> NetworkReader::ReadFolder(const std::string& proce
 }
 
 bool NetworkReader::IsHostNetwork(const NetworkReading& reading) const {
+  if (is_kernel_) {
+    // The host's table has a line for each container, so it is not read here.
+    std::optional<struct stat> status = proc_.Stat("1/net/dev");
+    if (!status) status = proc_.Stat("net/dev");
+    return status && std::to_string(status->st_ino) == reading.namespace_key;
+  }
   std::optional<NetworkReading> host = ReadFolder("1/");
   if (!host) host = ReadFolder("");
-  if (is_kernel_) return host && host->namespace_key == reading.namespace_key;
   if (!reading.namespace_key.ends_with('/')) {
     return reading.namespace_key == proc_.ReadLink("1/ns/net") ||
            (host && host->namespace_key == reading.namespace_key);
   }
   // A copy that does not name its namespaces: the host's is the one with the host's figures.
-  const auto same = [](const DeviceBytes& a, const DeviceBytes& b) {
-    return a.device == b.device && a.in_bytes == b.in_bytes && a.out_bytes == b.out_bytes;
-  };
-  return host && host->interfaces && reading.interfaces &&
-         std::ranges::equal(*host->interfaces, *reading.interfaces, same);
+  return host && host->interfaces && host->interfaces == reading.interfaces;
 }
 
 }  // namespace headroom

@@ -14,6 +14,8 @@ struct DeviceBytes {
   std::string device;
   Count in_bytes;
   Count out_bytes;
+
+  bool operator==(const DeviceBytes&) const = default;
 };
 using Traffic = std::optional<std::vector<DeviceBytes>>;
 

@@ -145,6 +145,22 @@ TEST_F(Runc, AResizeLeavesOlderSamplesTheirLimits) {
   EXPECT_NE(resizes.find("cpu_limit_cores"), std::string::npos) << resizes;
 }
 
+TEST_F(Runc, ARestingContainersResizeAndWakingAreSeenAtOnce) {
+  RuncContainer container(lab_, "resting", {.memory_limit_bytes = 64 * kMiB});
+  const LiveRecording recording = Record();
+  ASSERT_TRUE(EventuallyTrue(recording.file(),
+                             "SELECT sum(cpu_cores = 0) >= 20 AND max(cpu_cores) = 0 FROM samples "
+                             "WHERE name = 'resting' AND time >= datetime('now', '-6 seconds')"));
+  container.Update({"--memory", "48M"});
+  recording.AwaitFreshTick();
+  EXPECT_EQ(recording.Newest("resting", "memory_limit_bytes"), 48 * kMiB);
+
+  const double tasks = recording.Newest("resting", "pids");
+  container.Run("sleep 600 &");
+  recording.AwaitFreshTick();
+  EXPECT_EQ(recording.Newest("resting", "pids"), tasks + 1);
+}
+
 TEST_F(Runc, DiskBytesEqualTheKernels) {
   const char* disk = std::getenv("HEADROOM_GUEST_DISK");
   if (disk == nullptr) GTEST_SKIP() << "needs the scratch disk of tests/guest/run";
