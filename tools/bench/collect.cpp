@@ -1,129 +1,229 @@
+#include <fcntl.h>
 #include <fmt/core.h>
-#include <sched.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
+#include <sys/resource.h>
 
-#include <csignal>
-#include <fstream>
-#include <ranges>
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <thread>
 
+#include "recorder/os/descriptor.h"
+#include "recorder/os/kept_file.h"
 #include "recorder/os/log.h"
-#include "recorder/sources/cgroup_mounts.h"
 #include "schema/db/open.h"
 #include "schema/model/quantity.h"
+#include "schema/model/time.h"
 #include "tools/bench/benchmarks.h"
-#include "tools/bench/measure.h"
+#include "tools/bench/collect_lab.h"
 
 namespace headroom {
 namespace {
 
-namespace fs = std::filesystem;
+constexpr int64_t kLabCgroups = 1000;
+constexpr int kCollectorRounds = 3;
+constexpr int64_t kMeasuredTicks = 8;
+constexpr int64_t kFootprintTicks = 120;
+// A container is read in full for its first ticks, however idle.
+constexpr int64_t kRecorderWarmUpMs = 7 * kSecondMs;
+constexpr int64_t kPeerWarmUpMs = 2 * kSecondMs;
 
-[[noreturn]] void KeepBusy(const std::vector<fs::path>& folders, int64_t number) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  for (const fs::path& folder : folders) std::ofstream(folder / "cgroup.procs") << getpid();
-  unshare(CLONE_NEWNET);
-  std::vector<char> memory;
-  for (int64_t round = number;; ++round) {
-    memory = std::vector<char>(130 * kKiB + round % 8 * 8 * kKiB, 1);
-    usleep(static_cast<useconds_t>(800'000 + number % 100 * 1000));
-  }
+double MedianFigure(std::vector<double> figures) {
+  std::ranges::sort(figures);
+  return figures[figures.size() / 2];
 }
 
-// Cgroups beneath this process's own in each hierarchy, removed again at the end.
-class Lab {
- public:
-  Lab() = default;
-  Lab(const Lab&) = delete;
-  Lab& operator=(const Lab&) = delete;
-  ~Lab() {
-    for (const pid_t member : members_) kill(member, SIGKILL);
-    for (const pid_t member : members_) waitpid(member, nullptr, 0);
-    for (const fs::path& folder : std::views::reverse(made_)) rmdir(folder.c_str());
-  }
+void PrintVerdict(std::string_view name, double figure, double at_most) {
+  fmt::print("  {:<44}{:>8.2f}   target {:<5g} {}\n", name, figure, at_most,
+             figure <= at_most ? "met" : "MISSED");
+}
 
-  void Populate(int64_t cgroups) {
-    const Directory host("/");
-    const CgroupMounts mounts(host);
-    const CgroupPaths own = mounts.ParseMembership(host.Read("proc/self/cgroup").value_or(""));
-    std::vector<fs::path> parents;
-    for (size_t index = 0; index < mounts.hierarchies().size(); ++index) {
-      parents.push_back(mounts.hierarchies()[index].root.path() / own[index].value_or("") / name_);
-      Make(parents.back());
-      std::ofstream(parents.back() / "cgroup.subtree_control") << "+cpu +memory +io +pids";
-    }
-    for (int64_t number = 0; number < cgroups; ++number) {
-      std::vector<fs::path> folders;
-      for (const fs::path& parent : parents) {
-        Make(folders.emplace_back(parent / fmt::format("c{}", number)));
-        SetLimits(folders.back());
-      }
-      const pid_t member = fork();
-      if (member < 0) throw Error("cannot fork: " + LastSystemError());
-      if (member == 0) KeepBusy(folders, number);
-      members_.push_back(member);
-    }
-  }
+// Returns the median.
+double PrintRuns(std::string_view name, const std::vector<double>& runs_us) {
+  const auto [least_us, most_us] = std::ranges::minmax(runs_us);
+  fmt::print("  {:<44}{:>8.1f}   µs, from {:.1f} to {:.1f}\n", name, MedianFigure(runs_us),
+             least_us, most_us);
+  return MedianFigure(runs_us);
+}
 
-  [[nodiscard]] const std::string& name() const { return name_; }
+// CPU per container and tick. A whole number of seconds holds as many ticks, wherever it starts.
+double SteadyCostUs(const Contender& collector, const CgroupLab& lab, int64_t warm_up_ms) {
+  PauseMs(warm_up_ms);
+  const double before_us = collector.CpuUs();
+  PauseMs(kMeasuredTicks * kSecondMs);
+  return (collector.CpuUs() - before_us) / static_cast<double>(kMeasuredTicks * lab.size());
+}
 
- private:
-  void Make(const fs::path& folder) {
-    if (mkdir(folder.c_str(), 0755) != 0) {
-      throw Error(fmt::format("cannot make {}: {}", folder.string(), LastSystemError()));
-    }
-    made_.push_back(folder);
-    // A v1 cpuset takes no process until it has CPUs and memory nodes.
-    for (const char* file : {"cpuset.cpus", "cpuset.mems"}) {
-      std::ofstream(folder / file) << std::ifstream(folder.parent_path() / file).rdbuf();
-    }
-  }
+double FigureOf(const CgroupLab& lab, std::string_view sql) {
+  return static_cast<double>(OpenForReading(lab.database()).Int(sql).value_or(0));
+}
 
-  // Each write fails harmlessly in the hierarchies that lack the file.
-  static void SetLimits(const fs::path& folder) {
-    for (const char* file : {"memory.max", "memory.limit_in_bytes"})
-      std::ofstream(folder / file) << 256 * kMiB;
-    for (const char* file : {"cpu.max", "cpu.cfs_quota_us"}) std::ofstream(folder / file) << 50000;
-    std::ofstream(folder / "pids.max") << 100;
-  }
-
-  std::string name_ = fmt::format("headroom-bench-{}", getpid());
-  std::vector<fs::path> made_;
-  std::vector<pid_t> members_;
+struct RecorderRun {
+  double cost_us = 0;  // For each sample that it took, so that a skipped tick is no saving.
+  double active_ratio = 0;
+  double skipped_at_start = 0;
+  double skipped_later = 0;
 };
+
+RecorderRun RunRecorder(const CgroupLab& lab, int64_t warm_up_ms, rlim_t descriptors) {
+  const std::vector<std::string> command = lab.RecordCommand({"--interval", "1s"});
+  Contender recorder([&] {
+    const rlimit limit{descriptors, descriptors};
+    setrlimit(RLIMIT_NOFILE, &limit);
+    BecomeCommand(command);
+  });
+  const double cost_us = SteadyCostUs(recorder, lab, warm_up_ms);
+  recorder.Stop();
+  const auto measured = [&](std::string_view figure, std::string_view view) {
+    return FigureOf(lab, fmt::format("SELECT {} FROM {} WHERE unix_ms >"
+                                     " (SELECT max(unix_ms) FROM recorder_health) - {}",
+                                     figure, view, kMeasuredTicks * kSecondMs - kSecondMs / 2));
+  };
+  const double samples = measured("count(*)", "samples");
+  const double skipped = measured("sum(skipped_ticks)", "recorder_health");
+  return {cost_us * static_cast<double>(kMeasuredTicks * lab.size()) / samples,
+          measured("sum(cpu_cores > 0)", "samples") / samples,
+          FigureOf(lab, "SELECT sum(skipped_ticks) FROM recorder_health") - skipped, skipped};
+}
+
+double ReadLoopCostUs(const CgroupLab& lab, const std::vector<std::string>& paths) {
+  const Contender loop([&] {
+    std::vector<Descriptor> files;
+    files.reserve(paths.size());
+    for (const std::string& path : paths)
+      files.emplace_back(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    std::array<char, 16 * kKiB> text{};
+    for (auto due = std::chrono::steady_clock::now();; due += std::chrono::seconds(1)) {
+      std::this_thread::sleep_until(due);
+      for (const Descriptor& file : files) {
+        if (pread(file.get(), text.data(), text.size(), 0) < 0) {
+          throw Error("the read loop failed: " + LastSystemError());
+        }
+      }
+    }
+  });
+  return SteadyCostUs(loop, lab, kPeerWarmUpMs);
+}
+
+// It gets no network, and an empty ATOPACCT keeps it from turning on the host's process accounting.
+double AtopCostUs(const CgroupLab& lab) {
+  const std::string log = lab.ScratchFile("atop.raw");
+  std::filesystem::remove(log);
+  const Contender atop(
+      [&] { BecomeCommand({"unshare", "-n", "env", "ATOPACCT=", "atop", "-w", log, "1"}); });
+  return SteadyCostUs(atop, lab, kPeerWarmUpMs);
+}
+
+struct Footprint {
+  std::vector<std::string> files;  // Those that the recorder reads at every tick.
+  double rollup_us = 0;            // For each sample. Short runs do no rollup, so it is added.
+};
+
+Footprint MeasureFootprint(const CgroupLab& lab) {
+  const std::vector<std::string> command = lab.RecordCommand({"--interval", "1s"});
+  // Ticks that straddle a five-minute mark would be rolled up in two parts.
+  const int64_t to_mark_ms = 5 * kMinuteMs - time(nullptr) * kSecondMs % (5 * kMinuteMs);
+  if (to_mark_ms < (kFootprintTicks + 5) * kSecondMs) PauseMs(to_mark_ms);
+  Contender recorder([&] {
+    lab.EnterMeter();
+    BecomeCommand(command);
+  });
+  PauseMs(kFootprintTicks * kSecondMs - kSecondMs / 2);
+  Footprint footprint{recorder.OpenFiles()};
+  std::erase_if(footprint.files, [&](const std::string& file) { return !lab.Holds(file); });
+  const size_t kept = footprint.files.size();
+  for (const int64_t pid : lab.Pids())
+    footprint.files.push_back(fmt::format("/proc/{}/net/dev", pid));
+  const auto mebibytes = [](int64_t bytes) { return static_cast<double>(bytes) / kMiB; };
+  const double kernel_mib = mebibytes(lab.MeteredKernelBytes());
+  const double sampling_mib = mebibytes(recorder.RssBytes());
+  const double sampling_us = recorder.CpuUs();
+  const Cost cost = recorder.Stop();
+  const double samples = FigureOf(lab, "SELECT count(*) FROM samples");
+  const FileSizes sizes = SizesOf(lab.database());
+  footprint.rollup_us = (cost.cpu_ms * 1000 - sampling_us) / samples;
+
+  fmt::print("{} active cgroups, one run of {} ticks\n", lab.size(), kFootprintTicks);
+  fmt::print("  {:<44}{:>8.1f}   µs, of which {:.1f} to roll up and stop\n",
+             "CPU per sample, from start to exit", cost.cpu_ms * 1000 / samples,
+             footprint.rollup_us);
+  fmt::print("  {:<44}{:>8.1f}   MiB, with {} kept descriptors\n", "kernel memory charged to it",
+             kernel_mib, kept);
+  fmt::print("  {:<44}{:>8.1f}   MiB\n", "RSS before the rollup", sampling_mib);
+  PrintVerdict("peak RSS, MiB", mebibytes(cost.peak_rss_bytes), 20);
+  PrintVerdict("bytes on disk per sample, rollups and all",
+               static_cast<double>(sizes.file_bytes + sizes.wal_bytes) / samples, 70);
+  PrintVerdict("bytes written per sample", static_cast<double>(cost.written_bytes) / samples, 250);
+  return footprint;
+}
+
+// They take turns, so that a change in the machine's load falls on all alike.
+void CompareCollectors(const CgroupLab& lab, const Footprint& footprint, bool all_active) {
+  std::vector<double> recorder_us;
+  std::vector<double> loop_us;
+  std::vector<double> atop_us;
+  std::vector<double> active_ratios;
+  for (int round = 0; round < kCollectorRounds; ++round) {
+    const RecorderRun run = RunRecorder(lab, kRecorderWarmUpMs, RaiseDescriptorLimit());
+    recorder_us.push_back(run.cost_us + footprint.rollup_us);
+    active_ratios.push_back(run.active_ratio);
+    if (all_active) loop_us.push_back(ReadLoopCostUs(lab, footprint.files));
+    atop_us.push_back(AtopCostUs(lab));
+  }
+  fmt::print("{} cgroups, {:.0f}% active: CPU per container and tick, medians of {} runs\n",
+             lab.size(), MedianFigure(active_ratios) * 100, kCollectorRounds);
+  const double ours_us = PrintRuns("headroom, with the rollup's share", recorder_us);
+  if (all_active) {
+    const std::string name =
+        fmt::format("pread of the same {} files", std::ssize(footprint.files) / lab.size());
+    PrintVerdict("headroom / pread", ours_us / PrintRuns(name, loop_us), 1.5);
+  }
+  PrintVerdict("headroom / atop", ours_us / PrintRuns("atop", atop_us), all_active ? 0.5 : 0.25);
+}
+
+// Returns the median cost.
+double MeasureAtScale(const CgroupLab& lab, int64_t warm_up_ms, int64_t kept_descriptors) {
+  std::vector<double> costs_us;
+  RecorderRun worst;
+  for (int round = 0; round < kCollectorRounds; ++round) {
+    const RecorderRun run = RunRecorder(lab, warm_up_ms, kept_descriptors + kReservedDescriptors);
+    costs_us.push_back(run.cost_us);
+    worst.skipped_at_start = std::max(worst.skipped_at_start, run.skipped_at_start);
+    worst.skipped_later = std::max(worst.skipped_later, run.skipped_later);
+  }
+  fmt::print("{} active cgroups, at most {} kept descriptors, {} runs\n", lab.size(),
+             kept_descriptors, kCollectorRounds);
+  const double cost_us = PrintRuns("CPU per container and tick", costs_us);
+  PrintVerdict("most ticks skipped while starting", worst.skipped_at_start, 0);
+  PrintVerdict("most ticks skipped after that", worst.skipped_later, 0);
+  return cost_us;
+}
+
+void GrowLab(CgroupLab& lab, int64_t cgroups) {
+  while (lab.size() < cgroups) lab.AddContainer();
+  PauseMs(3 * kSecondMs);
+}
 
 }  // namespace
 
-void BenchCollect(int64_t cgroups, int64_t duration_s) {
-  Lab lab;
-  lab.Populate(cgroups);
-  sleep(3);
-  const fs::path folder = fs::temp_directory_path() / lab.name();
-  fs::create_directory(folder);
-  const std::string file = folder / "bench.db";
-  const Cost cost =
-      MeasureCommand({HEADROOM_BINARY, "record", "--db", file, "--interval", "1s", "--duration",
-                      std::to_string(duration_s), "--cgroup", fmt::format("**/{}/*", lab.name())});
-  {
-    Connection db = OpenForReading(file);
-    const auto figure = [&](std::string_view sql) {
-      return static_cast<double>(db.Int(sql).value_or(0));
-    };
-    const double samples = figure("SELECT count(*) FROM samples");
-    fmt::print(
-        "{:.0f} containers, {:.0f} samples, {:.0f} of them with CPU use, {:.0f} skipped ticks\n",
-        figure("SELECT count(*) FROM containers"), samples,
-        figure("SELECT count(*) FROM samples WHERE cpu_cores > 0"),
-        figure("SELECT sum(skipped_ticks) FROM recorder_health"));
-    fmt::print("CPU per container and tick  {:.1f} µs\n", cost.cpu_ms * 1000 / samples);
-    fmt::print("peak RSS                    {:.1f} MiB\n",
-               static_cast<double>(cost.peak_rss_bytes) / kMiB);
-    fmt::print("on disk per sample          {:.1f} bytes, rollups and all\n",
-               static_cast<double>(SizesOf(file).file_bytes + SizesOf(file).wal_bytes) / samples);
-    fmt::print("written per sample          {:.1f} bytes\n",
-               static_cast<double>(cost.written_bytes) / samples);
-  }
-  fs::remove_all(folder);
+void BenchCollectCost() {
+  if (!std::filesystem::exists("/usr/bin/atop")) throw Error("it needs atop: apt-get install atop");
+  CgroupLab lab(kSecondMs);
+  GrowLab(lab, kLabCgroups);
+  const Footprint footprint = MeasureFootprint(lab);
+  CompareCollectors(lab, footprint, true);
+  lab.IdleMost();
+  CompareCollectors(lab, footprint, false);
+}
+
+void BenchCollectScale() {
+  constexpr int64_t kFactor = 10;
+  const int64_t kept_descriptors = RaiseDescriptorLimit() - kReservedDescriptors;
+  CgroupLab lab(kSecondMs);
+  GrowLab(lab, kLabCgroups);
+  const double small_us = MeasureAtScale(lab, kRecorderWarmUpMs, kept_descriptors / kFactor);
+  GrowLab(lab, kFactor * kLabCgroups);
+  const double large_us = MeasureAtScale(lab, 2 * kRecorderWarmUpMs, kept_descriptors);
+  PrintVerdict("cost per container / that of the fewer", large_us / small_us, 1.5);
 }
 
 }  // namespace headroom

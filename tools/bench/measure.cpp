@@ -15,6 +15,22 @@
 
 namespace headroom {
 
+Cost AwaitCost(int child, const std::string& name) {
+  // Its I/O counters can be read only until it is reaped.
+  siginfo_t ended{};
+  waitid(P_PID, child, &ended, WEXITED | WNOWAIT);
+  const Count written_bytes =
+      PickCount(Directory("/proc").Read(fmt::format("{}/io", child)), "wchar:");
+  int status = 0;
+  rusage usage{};
+  if (wait4(child, &status, 0, &usage) < 0 || status != 0) throw Error(name + " failed");
+  const auto to_ms = [](timeval time) {
+    return static_cast<double>(time.tv_sec * 1'000'000 + time.tv_usec) / 1000;
+  };
+  return {0, to_ms(usage.ru_utime) + to_ms(usage.ru_stime), usage.ru_maxrss * kKiB,
+          written_bytes.value_or(0)};
+}
+
 Cost MeasureCommand(std::vector<std::string> words) {
   std::vector<char*> argv;
   argv.reserve(words.size() + 1);
@@ -30,20 +46,9 @@ Cost MeasureCommand(std::vector<std::string> words) {
     execvp(argv[0], argv.data());
     _exit(127);
   }
-  // Its I/O counters can be read only until it is reaped.
-  siginfo_t ended{};
-  waitid(P_PID, child, &ended, WEXITED | WNOWAIT);
-  const int64_t wall_us = SystemClock().MonotonicUs() - began_us;
-  const Count written_bytes =
-      PickCount(Directory("/proc").Read(fmt::format("{}/io", child)), "wchar:");
-  int status = 0;
-  rusage usage{};
-  if (wait4(child, &status, 0, &usage) < 0 || status != 0) throw Error(words.front() + " failed");
-  const auto to_ms = [](timeval time) {
-    return static_cast<double>(time.tv_sec * 1'000'000 + time.tv_usec) / 1000;
-  };
-  return {static_cast<double>(wall_us) / 1000, to_ms(usage.ru_utime) + to_ms(usage.ru_stime),
-          usage.ru_maxrss * kKiB, written_bytes.value_or(0)};
+  Cost cost = AwaitCost(child, words.front());
+  cost.wall_ms = static_cast<double>(SystemClock().MonotonicUs() - began_us) / 1000;
+  return cost;
 }
 
 Cost MedianOfRuns(const std::vector<std::string>& words) {
