@@ -33,6 +33,12 @@ bool IsIntactIn(Connection& db, const Piece& piece, bool with_histograms) {
   });
 }
 
+// Not the newest sample, since a clock that was ahead leaves later ones.
+bool HasNothingAfter(Recording& recording, int64_t unix_ms) {
+  return recording.db.Int("SELECT max(unix_ms) FROM _tick") <= unix_ms &&
+         recording.db.Int("SELECT max(to_ms) FROM _node_coverage") <= unix_ms;
+}
+
 int64_t SamplingIntervalMs(Fleet& fleet, int64_t at_ms) {
   int64_t interval_ms = 0;
   for (Recording& recording : fleet.recordings) {
@@ -57,6 +63,10 @@ Plan PlanWindow(Fleet& fleet, const Window& window, const PlanNeeds& needs) {
   const auto intact = [&](const Piece& piece) { return IsIntact(fleet, piece, needs.histograms); };
   const int64_t newest_ms =
       std::ranges::max_element(fleet.recordings, {}, &Recording::newest_ms)->newest_ms;
+  const bool open_end = needs.open_end && window.length_ms() >= kHourMs &&
+                        std::ranges::all_of(fleet.recordings, [&](Recording& recording) {
+                          return HasNothingAfter(recording, window.to_ms);
+                        });
   // The finest edges for which every piece is still there. Whole days always are.
   for (const Tier start_tier : tiers) {
     for (const Tier end_tier : tiers) {
@@ -65,7 +75,8 @@ Plan PlanWindow(Fleet& fleet, const Window& window, const PlanNeeds& needs) {
       const auto beyond =
           std::ranges::upper_bound(tiers, std::max({needs.coarsest, start_tier, end_tier}));
       Plan plan{.window = {widened.from_ms, std::clamp(newest_ms, window.to_ms, widened.to_ms)}};
-      Decompose(widened, {tiers.begin(), beyond}, plan.pieces);
+      Decompose({widened.from_ms, open_end ? CeilTo(widened.to_ms, kDayMs) : widened.to_ms},
+                {tiers.begin(), beyond}, plan.pieces);
       if (!std::ranges::all_of(plan.pieces, intact)) continue;
       const Tier finest = *std::ranges::find_if(tiers, [&](Tier tier) {
         return intact({tier, {widened.from_ms, std::max(widened.to_ms, widened.from_ms + 1)}});

@@ -23,6 +23,8 @@ struct Plan {
 
 struct PlanNeeds {
   bool histograms = false;
+  // Buckets that reach past the window's end will do, where they hold nothing later.
+  bool open_end = false;
   Tier coarsest =
       Tier::kDay;  // Used only where the finer tiers have expired, if coarser than this.
 };

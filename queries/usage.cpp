@@ -7,6 +7,7 @@
 
 #include "schema/db/layout.h"
 #include "schema/db/rollup_row.h"
+#include "schema/db/totals_row.h"
 
 namespace headroom {
 namespace {
@@ -175,7 +176,7 @@ bool Usage::Join(Usage other) {
 }
 
 Plan PlanUsage(Fleet& fleet, const Window& window, Subject subject) {
-  Plan plan = PlanWindow(fleet, window, {.histograms = true});
+  Plan plan = PlanWindow(fleet, window, {.histograms = true, .open_end = true});
   if (plan.pieces.size() == 1 && plan.pieces.front().tier == Tier::kRaw) return plan;
   const std::string count_sql = fmt::format(
       "SELECT count(*) FROM (SELECT 1 FROM _tick t CROSS JOIN {} s"
@@ -232,6 +233,12 @@ std::map<int64_t, Usage> MeasureUsage(Recording& recording, Subject subject, con
       finder.Find(entry.key(), last_bucket->tier, last_bucket->window.to_ms, usage);
     } else {
       SetLast(usage, subject, last_row.sample, last_row.spell);
+    }
+    // A bucket's start may be long before its first sample, and within another file's time.
+    if (const auto totals =
+            last_bucket ? ReadTotals(recording.db, subject, entry.key()) : std::nullopt) {
+      usage.seen.from_ms =
+          std::max(usage.seen.from_ms, std::min(totals->first_ms, usage.seen.to_ms) - 1);
     }
     for (auto& values : usage.exact) std::ranges::sort(values);
     usages.emplace(entry.key(), std::move(usage));

@@ -6,6 +6,7 @@ target_compile_definitions(test_support PUBLIC
   HEADROOM_BINARY="$<TARGET_FILE:headroom>" HEADROOM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # The tests themselves gain nothing from optimisation, which would triple their compile time.
+target_compile_options(test_support PRIVATE -O0)
 foreach(folder schema recorder queries tools system)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   if(NOT sources)

@@ -8,10 +8,6 @@
 namespace headroom {
 namespace {
 
-bool SumsAmounts(const MetricInfo& info) {
-  return info.kind == MetricKind::kRate || info.kind == MetricKind::kCount;
-}
-
 void NoteSpell(Summary& summary, int64_t spell) {
   summary.mixed_spells = summary.mixed_spells || (summary.samples > 0 && summary.spell != spell);
   summary.spell = spell;
@@ -36,7 +32,8 @@ void Summary::Add(const Sample& sample, int64_t sample_spell) {
     const double amount = sample.amounts.Get(metric).value_or(0);
     const MetricInfo& info = Info(metric);
     const double value = info.kind == MetricKind::kRate ? sample.Value(metric).value_or(0) : amount;
-    const double sum = SumsAmounts(info) ? amount : value * static_cast<double>(sample.interval_ms);
+    const double sum =
+        info.accumulates() ? amount : value * static_cast<double>(sample.interval_ms);
     part(metric).Merge({sample.interval_ms, sum, value, value});
   }
 }
@@ -84,7 +81,7 @@ std::optional<double> Summary::Mean(Metric metric) const {
   const Part& kept = part(metric);
   if (kept.covered_ms == 0) return std::nullopt;
   const MetricInfo& info = Info(metric);
-  const double per_ms = SumsAmounts(info) ? info.amounts_per_unit / kSecondMs : 1;
+  const double per_ms = info.accumulates() ? info.amounts_per_unit / kSecondMs : 1;
   // Rounding must not put the mean of equal values beside them.
   return std::clamp(kept.sum / (static_cast<double>(kept.covered_ms) * per_ms),
                     std::min(kept.min, kept.max), kept.max);
@@ -101,7 +98,7 @@ std::optional<double> Summary::Max(Metric metric) const {
 std::optional<double> Summary::Total(Metric metric) const {
   if (part(metric).covered_ms == 0) return std::nullopt;
   const MetricInfo& info = Info(metric);
-  return part(metric).sum / (SumsAmounts(info) ? info.amounts_per_unit : kSecondMs);
+  return part(metric).sum / (info.accumulates() ? info.amounts_per_unit : kSecondMs);
 }
 
 }  // namespace headroom

@@ -57,8 +57,11 @@ void Engine::Flush() const {
 }
 
 Json Engine::Query(const std::string& promql, int64_t at_ms) const {
-  return FetchJson(fmt::format("{}/api/v1/query?query={}&time={}", url, UrlEncoded(promql),
-                               ToSeconds(at_ms)))["data"]["result"];
+  return FetchJson(QueryUrl(promql, at_ms))["data"]["result"];
+}
+
+std::string Engine::QueryUrl(const std::string& promql, int64_t at_ms) const {
+  return fmt::format("{}/api/v1/query?query={}&time={}", url, UrlEncoded(promql), ToSeconds(at_ms));
 }
 
 }  // namespace headroom

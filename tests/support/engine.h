@@ -42,6 +42,9 @@ class Engine {
   // The `result` of an instant query. Throws if it fails.
   [[nodiscard]] Json Query(const std::string& promql, int64_t at_ms) const;
 
+  [[nodiscard]] std::string QueryUrl(const std::string& promql, int64_t at_ms) const;
+  [[nodiscard]] int64_t pid() const { return process_ ? process_->pid() : 0; }
+
   const std::string url = "http://127.0.0.1:9090";
   const std::string write_url = url + "/api/v1/write";
 

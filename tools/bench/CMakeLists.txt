@@ -1,5 +1,4 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(headroom_bench ${sources})
-target_link_libraries(headroom_bench PRIVATE service)
-target_compile_definitions(headroom_bench PRIVATE HEADROOM_BINARY="$<TARGET_FILE:headroom>")
+target_link_libraries(headroom_bench PRIVATE test_support)
 add_dependencies(headroom_bench headroom)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,14 @@ void BenchCollectScale();
 
 // The daemon at 100 ms with churn, readers and short retention. Returns whether it stayed flat.
 bool BenchSoak(int64_t minutes, const std::vector<std::string>& record_options);
+
+// These three keep their data in `folder` between runs.
+// 30 simulated days of 100 containers at 5 s, in a file and in VictoriaMetrics.
+void BenchStatus(const std::filesystem::path& folder);
+// The Bitbrains month in both.
+void BenchReport(const std::filesystem::path& folder);
+// The same samples in a file, in Prometheus and in VictoriaMetrics.
+void BenchSize(const std::filesystem::path& folder);
 
 // 400 simulated days of 100 containers through the real store, and then queries on the result.
 void BenchYear(const std::string& file);

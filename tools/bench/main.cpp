@@ -22,6 +22,18 @@ int main(int argc, char** argv) {
       const std::vector<std::string> options(words.begin() + (timed ? 2 : 1), words.end());
       return headroom::BenchSoak(timed ? std::stoll(part) : 20, options) ? 0 : 1;
     }
+    if (words.size() == 2 && words[0] == "status") {
+      headroom::BenchStatus(words[1]);
+      return 0;
+    }
+    if (words.size() == 2 && words[0] == "report") {
+      headroom::BenchReport(words[1]);
+      return 0;
+    }
+    if (words.size() == 2 && words[0] == "size") {
+      headroom::BenchSize(words[1]);
+      return 0;
+    }
     if (words.size() == 2 && words[0] == "year") {
       headroom::BenchYear(words[1]);
       return 0;

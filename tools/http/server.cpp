@@ -50,6 +50,8 @@ std::string TokenIn(std::string_view authorization) {
   return pair.substr(pair.find(':') + 1);
 }
 
+}  // namespace
+
 // One client. Its fields belong to the network's thread.
 struct Link {
   enum class Phase : uint8_t { kReading, kAnswering, kWriting };
@@ -70,8 +72,6 @@ struct Link {
   http::response<http::span_body<const char>> output;
 };
 using LinkPointer = std::shared_ptr<Link>;
-
-}  // namespace
 
 class HttpServer::Engine {
  public:
