@@ -121,8 +121,8 @@ Window ResolveWindow(Fleet& fleet, const WindowRequest& request, int64_t now_ms)
   }
   const int64_t from_ms = request.since_ms.value_or(to_ms - request.length_ms);
   if (from_ms > to_ms && !request.until_ms) {
-    throw Error(fmt::format("--since is after the newest sample, of {}: give an earlier time",
-                            FormatUtc(to_ms)));
+    throw NotFound(fmt::format("--since is after the newest sample, of {}: give an earlier time",
+                               FormatUtc(to_ms)));
   }
   return {from_ms, to_ms};
 }

@@ -98,6 +98,7 @@ Follower::Follower(Connection& db, const TickMark& after) {
       db.Int("SELECT id FROM _tick WHERE id < ? AND abs(unix_ms - ?) > ? ORDER BY id DESC LIMIT 1",
              after.id, after.unix_ms, kLingerMs)
           .value_or(0);
+  recorder_tick_ = LastRecorderTick(db, latest_.id);
   while (latest_.id < after.id && Step(db)) {
   }
   for (auto& [row, node] : nodes_) {
@@ -118,7 +119,8 @@ bool Follower::Step(Connection& db) {
   for (const Subject subject : kSubjects) TakeSamples(db, subject, *tick);
   FollowedNode& node = nodes_[tick->node];
   node.newest_ms = tick->health ? tick->mark.unix_ms : std::max(node.newest_ms, tick->mark.unix_ms);
-  if (tick->health || !node.health) node.interval_ms = tick->interval_ms;
+  if (tick->health) recorder_tick_ = {tick->mark.unix_ms, tick->interval_ms};
+  node.beat = recorder_tick_.value_or(RecorderTick{node.newest_ms, tick->interval_ms});
   if (tick->health) {
     const Health before = node.health.value_or(Health{});
     node.health = tick->health;
@@ -137,6 +139,7 @@ void Follower::TakeSamples(Connection& db, Subject subject, const Tick& tick) {
     Followed& member =
         subject == Subject::kContainer ? containers_[row.member] : nodes_[row.member].use;
     if (member.tick == 0) newcomers[row.member] = &member.totals;
+    member.known_before = member.totals.known();
     Accumulate(member.totals, subject, row.sample.amounts, 1);
     member.sample = row.sample;
     member.spell = row.spell;

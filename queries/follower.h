@@ -4,7 +4,7 @@
 #include <map>
 #include <optional>
 
-#include "schema/db/connection.h"
+#include "queries/freshness.h"
 #include "schema/model/batch.h"
 #include "schema/model/time.h"
 
@@ -20,14 +20,22 @@ struct Followed {
   int64_t tick = 0;
   int64_t unix_ms = 0;
   int64_t node = 0;
-  bool by_recorder = false;  // As against `run`, `watch` or an import.
-  bool gone = false;         // It has ended, and is kept a while for its OOM kills.
+  bool by_recorder = false;   // As against `run`, `watch` or an import.
+  bool gone = false;          // It has ended, and is kept a while for its OOM kills.
+  uint64_t known_before = 0;  // Of the totals, as far as this follower saw.
+
+  // Whether all that a metric has gained is in the latest sample, the first to know it.
+  [[nodiscard]] bool BeginsToCount(Metric metric) const {
+    return !gone && (known_before >> static_cast<size_t>(metric) & 1U) == 0 &&
+           totals.Get(metric) == sample.amounts.Get(metric);
+  }
 };
 
 struct FollowedNode {
   Followed use;
   int64_t newest_ms = 0;  // Of its ticks, which need not all have a sample of the node.
-  int64_t interval_ms = 0;
+  // The recorder's latest tick; without a recorder, anyone's.
+  RecorderTick beat;
   // The recorder's latest, but with the skipped and dropped ticks summed since the following began.
   std::optional<Health> health;
 };
@@ -70,6 +78,7 @@ class Follower {
   void NoteAbsences(Connection& db, const Tick& tick);
 
   TickMark latest_;
+  std::optional<RecorderTick> recorder_tick_;
   std::map<int64_t, Followed> containers_;
   std::map<int64_t, FollowedNode> nodes_;
 };

@@ -1,15 +1,28 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "queries/fleet.h"
 
 namespace headroom {
 
+struct RecorderTick {
+  int64_t unix_ms = 0;
+  int64_t interval_ms = 0;
+};
+// The latest up to a tick's id. Nothing in a file that only `run`, `watch` or `import` have
+// written.
+std::optional<RecorderTick> LastRecorderTick(Connection& db, int64_t up_to_tick = INT64_MAX);
+
+// Of the recorder's samples where there is one, since a `run` goes on when that has stopped.
 struct Freshness {
-  int64_t age_ms = 0;  // Of the newest sample.
+  int64_t sampled_ms = 0;
   bool stale = false;  // Three intervals and two seconds have passed without a sample.
 };
 Freshness FreshnessOf(Recording& recording, int64_t now_ms);
+
+// Leaves out the stale files, unless all are, so that they do not hold an answer back in time.
+void PassOverStale(Fleet& fleet, int64_t now_ms);
 
 }  // namespace headroom

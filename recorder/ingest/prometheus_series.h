@@ -15,11 +15,12 @@ namespace headroom {
 struct PrometheusMetric {
   enum class Role : uint8_t {
     kGauge,
-    kRate,     // A counter, read as its gain per second.
-    kCount,    // A counter, read as its gain.
-    kNetwork,  // A rate of the pod as a whole.
-    kSpec,     // Holds until it changes.
-    kPeriod,   // What the CPU quota is a share of.
+    kRate,      // A counter, read as its gain per second.
+    kCount,     // A counter, read as its gain.
+    kNetwork,   // A rate of the pod as a whole.
+    kSpec,      // Holds until it changes.
+    kInEffect,  // A limit that may be an ancestor's.
+    kPeriod,    // What the CPU quota is a share of.
     kStart,
     kResource,  // From kube-state-metrics, by `resource`: memory has `slot`, and CPU `cpu_slot`.
     kPodFacts,  // Only its labels count.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "recorder/ingest/own_series.h"
 #include "schema/model/error.h"
 
 namespace headroom {
@@ -13,26 +14,6 @@ using SeriesRole = PrometheusMetric::Role;
 
 constexpr Slot kPointSlot = SlotFor(Metric::kCpu);  // Any would do.
 constexpr double kNoLimitFrom = 0x1p62;
-
-bool IsOwnSeries(const Labels& labels) {
-  return labels.contains("container_id") && labels.contains("workload") && labels.contains("name");
-}
-
-Identity IdentityOfOwnSeries(const Labels& labels) {
-  constexpr std::string_view kPrefix = "container_label_";
-  Identity identity;
-  for (const auto& [key, value] : labels) {
-    if (key == "container_id") identity.container_id = value;
-    if (key == "name") identity.name = value;
-    if (key == "workload") identity.workload = value;
-    if (key == "id") identity.cgroup = value;
-    if (key == "image" && value != "unknown") identity.image = value;
-    if (key == "namespace" || key == "pod" || key == "container") identity.labels[key] = value;
-    if (key.starts_with(kPrefix)) identity.labels[key.substr(kPrefix.size())] = value;
-    if (key == "parent_id") identity.parent_id = value;
-  }
-  return identity;
-}
 
 void CopySlots(const StagedRow& from, StagedRow& to) {
   for (size_t index = 0; index < kSlotCount; ++index) {
@@ -57,6 +38,8 @@ std::optional<PrometheusSource::Series> PrometheusSource::Route(const Prometheus
   }
   if (metric.role == SeriesRole::kPodFacts || origin.part == "lo") return std::nullopt;
   if (IsOwnSeries(labels)) return RouteOwn(metric, labels, origin, key);
+  // cAdvisor's is 0 for no limit.
+  if (metric.slot == Slot::kPidsLimit) return std::nullopt;
   if (pod != nullptr && metric.role == SeriesRole::kNetwork) {
     key = origin.pod;
     return Series{&metric, metric.slot, &pod->traffic};
@@ -96,6 +79,7 @@ PrometheusSource::Series PrometheusSource::RouteOwn(const PrometheusMetric& metr
 }
 
 PrometheusSource::Series PrometheusSource::SeriesOfRun(const PrometheusMetric& metric, Run& run) {
+  if (metric.role == SeriesRole::kInEffect) return {&metric, metric.slot, &run.in_effect, &run};
   const bool lasts = metric.role == SeriesRole::kSpec || metric.role == SeriesRole::kStart;
   return {&metric, metric.slot, lasts ? &run.specs : &run.use, &run};
 }
@@ -154,7 +138,7 @@ std::optional<PrometheusPoint> PrometheusSource::Gain(Series& series,
   // The first sample of a restarted recorder is off the old grid, and does not know its gain.
   const int64_t usual_ms = std::exchange(series.spacing_ms, gain.unix_ms);
   if (series.run != nullptr && series.run->is_own && gain.value == 0 && usual_ms > 0 &&
-      gain.unix_ms > usual_ms + usual_ms / 10) {
+      std::abs(gain.unix_ms - usual_ms) > usual_ms / 10) {
     return std::nullopt;
   }
   if (gain.value < 0) {
@@ -174,11 +158,18 @@ std::optional<PrometheusPoint> PrometheusSource::Gain(Series& series,
 void PrometheusSource::Take(Series& series, const PrometheusPoint& point) {
   StagedRow& row = *series.target;
   const SeriesRole role = series.metric->role;
+  if (Run* run = series.run; run != nullptr && run->is_own &&
+                             std::exchange(run->taken_ms, point.unix_ms) != point.unix_ms) {
+    // Each of its samples repeats all limits, so one that is absent has been lifted.
+    run->specs.known = run->in_effect.known = 0;
+    run->cpu_period.reset();
+  }
   if (role == SeriesRole::kPeriod) {
     series.run->cpu_period = point.value;
     return;
   }
-  if (role == SeriesRole::kSpec || role == SeriesRole::kResource || role == SeriesRole::kStart) {
+  if (role == SeriesRole::kSpec || role == SeriesRole::kInEffect || role == SeriesRole::kResource ||
+      role == SeriesRole::kStart) {
     const double value = role == SeriesRole::kStart ? point.value * kSecondMs : point.value;
     if (role != SeriesRole::kStart || value < kLatestImportedMs) row.Set(series.slot, value);
     return;
@@ -193,6 +184,9 @@ void PrometheusSource::Take(Series& series, const PrometheusPoint& point) {
     const std::optional<PrometheusPoint> gain = Gain(series, point);
     if (!gain) return;
     value = role == SeriesRole::kCount ? gain->value : gain->value / ToSeconds(gain->unix_ms);
+    if (series.slot == SlotFor(Metric::kCpu) && series.run->is_own) {
+      row.Set(Slot::kIntervalMs, static_cast<double>(gain->unix_ms));
+    }
   }
   row.Set(series.slot, row.Get(series.slot).value_or(0) + value);
 }
@@ -218,6 +212,7 @@ void PrometheusSource::StageRow(Run& run, const ImportOptions& options) {
     row.Set(Slot::kCpuLimit,
             run.specs.Get(Slot::kCpuLimit).value_or(0) / run.cpu_period.value_or(1));
   }
+  if (run.is_own) SettleOwnLimits(run.in_effect, run.identity, row);
   CopySlots(run.place->resources, row);
   // A pod's traffic goes to the first of its containers.
   if (pod != nullptr && !pod->on_host_network && pod->traffic.unix_ms == row.unix_ms) {

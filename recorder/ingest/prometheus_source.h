@@ -46,9 +46,11 @@ class PrometheusSource {
     std::optional<uint32_t> series;
     StagedRow use;
     StagedRow specs;
+    StagedRow in_effect;
     std::optional<double> cpu_period;
     bool is_own = false;  // Its series are headroom's.
     int64_t named_ms = -1;
+    int64_t taken_ms = -1;
   };
   struct Series {
     const PrometheusMetric* metric = nullptr;

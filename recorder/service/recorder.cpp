@@ -139,6 +139,7 @@ class Daemon {
       }
       writer_.SetPolicy(fresh.retention);
       options_ = fresh;
+      hooks_.on_reload();
       Log("reloaded the configuration");
     } catch (const Error& failure) {
       Log(fmt::format("the configuration stays as it was: {}", failure.what()));

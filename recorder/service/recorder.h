@@ -23,6 +23,8 @@ struct RecorderHooks {
   std::function<void()> on_start;
   // On SIGHUP: the new options, for the same database. It may throw.
   std::function<RecorderOptions()> reload;
+  // Once those are in force.
+  std::function<void()> on_reload;
   // Before the last flush.
   std::function<void()> on_stop;
 };

@@ -1,6 +1,5 @@
 #include "schema/db/connection.h"
 
-#include <SQLiteCpp/Column.h>
 #include <SQLiteCpp/Database.h>
 #include <SQLiteCpp/Statement.h>
 #include <sqlite3.h>
@@ -48,7 +47,9 @@ auto Translated(const Call& call) -> decltype(call()) {
 }  // namespace
 
 Cursor::Cursor(Cursor&& other) noexcept
-    : statement_(std::exchange(other.statement_, nullptr)), bound_(other.bound_) {}
+    : statement_(std::exchange(other.statement_, nullptr)),
+      handle_(other.handle_),
+      bound_(other.bound_) {}
 
 Cursor::~Cursor() {
   if (statement_ == nullptr) return;
@@ -85,32 +86,38 @@ void Cursor::Bind(const Scalar& scalar) {
 }
 
 bool Cursor::Next() {
-  return Translated([this] { return statement_->executeStep(); });
+  try {
+    return Translated([this] { return statement_->executeStep(); });
+  } catch (const StorageError& failure) {
+    if (failure.cause() != StorageError::Cause::kCorrupt) throw;
+    // A query may have many files open.
+    const char* file = sqlite3_db_filename(sqlite3_db_handle(handle_), "main");
+    throw StorageError(failure.cause(), std::string(failure.what()) + " in " + file);
+  }
 }
 
-int64_t Cursor::Int(int column) const { return statement_->getColumn(column).getInt64(); }
+int64_t Cursor::Int(int column) const { return sqlite3_column_int64(handle_, column); }
 
 std::optional<int64_t> Cursor::MaybeInt(int column) const {
-  const SQLite::Column value = statement_->getColumn(column);
-  return value.isNull() ? std::nullopt : std::optional(value.getInt64());
+  return sqlite3_column_type(handle_, column) == SQLITE_NULL ? std::nullopt
+                                                             : std::optional(Int(column));
 }
 
 std::optional<double> Cursor::MaybeReal(int column) const {
-  const SQLite::Column value = statement_->getColumn(column);
-  const double number = value.getDouble();
+  const double number = sqlite3_column_double(handle_, column);
   // NULL reads as zero, so only a zero needs the second call.
-  return number == 0 && value.isNull() ? std::nullopt : std::optional(number);
+  if (number == 0 && sqlite3_column_type(handle_, column) == SQLITE_NULL) return std::nullopt;
+  return number;
 }
 
 std::string_view Cursor::Bytes(int column) const {
-  const SQLite::Column value = statement_->getColumn(column);
-  const auto* bytes = static_cast<const char*>(value.getBlob());
-  return bytes == nullptr ? "" : std::string_view(bytes, value.getBytes());
+  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(handle_, column));
+  return bytes == nullptr ? "" : std::string_view(bytes, sqlite3_column_bytes(handle_, column));
 }
 
 Scalar Cursor::Any(int column) const {
-  return statement_->getColumn(column).isText() ? Scalar(Text(column))
-                                                : ToScalar(MaybeReal(column));
+  return sqlite3_column_type(handle_, column) == SQLITE_TEXT ? Scalar(Text(column))
+                                                             : ToScalar(MaybeReal(column));
 }
 
 int Cursor::column_count() const { return statement_->getColumnCount(); }
@@ -119,6 +126,8 @@ std::string Cursor::ColumnName(int column) const { return statement_->getColumnN
 
 Connection::Connection(const std::string& uri, int flags)
     : database_(Translated([&] {
+        // Counting its memory would take a lock that all threads share, for each allocation.
+        [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
         return std::make_unique<SQLite::Database>(
             uri, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, kBusyTimeoutMs);
       })) {
@@ -138,14 +147,19 @@ int64_t Connection::changes() const { return sqlite3_changes64(handle()); }
 int64_t Connection::last_insert_id() const { return database_->getLastInsertRowid(); }
 sqlite3* Connection::handle() const { return database_->getHandle(); }
 
-SQLite::Statement& Connection::Prepared(std::string_view sql) {
+const PreparedStatement& Connection::Prepared(std::string_view sql) {
   auto found = statements_.find(sql);
   if (found == statements_.end()) {
     auto statement = Translated(
         [&] { return std::make_unique<SQLite::Statement>(*database_, std::string(sql)); });
-    found = statements_.emplace(sql, std::move(statement)).first;
+    // SQLiteCpp does not give the handle out, but no other statement has the same text.
+    sqlite3_stmt* newest = sqlite3_next_stmt(handle(), nullptr);
+    while (newest != nullptr && sqlite3_sql(newest) != sql)
+      newest = sqlite3_next_stmt(handle(), newest);
+    if (newest == nullptr) throw Error("not one statement: " + std::string(sql));
+    found = statements_.emplace(sql, PreparedStatement{std::move(statement), newest}).first;
   }
-  return *found->second;
+  return found->second;
 }
 
 Transaction::Transaction(Connection& connection) : connection_(connection) {

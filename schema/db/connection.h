@@ -12,6 +12,7 @@
 #include "schema/model/limits.h"
 
 struct sqlite3;
+struct sqlite3_stmt;
 namespace SQLite {
 class Database;
 class Statement;
@@ -41,11 +42,18 @@ inline bool IsStoredAsInteger(double number) {
          static_cast<double>(static_cast<int64_t>(number)) == number;
 }
 
+struct PreparedStatement {
+  std::unique_ptr<SQLite::Statement> statement;
+  // Columns are read through this, since a SQLite::Column costs as much as SQLite's own work on it.
+  sqlite3_stmt* handle = nullptr;
+};
+
 // One run of a prepared statement: bind in order, then step. It resets the statement when it goes,
 // so that no read transaction outlives it.
 class Cursor {
  public:
-  explicit Cursor(SQLite::Statement& statement) : statement_(&statement) {}
+  explicit Cursor(const PreparedStatement& prepared)
+      : statement_(prepared.statement.get()), handle_(prepared.handle) {}
   Cursor(Cursor&& other) noexcept;
   Cursor& operator=(Cursor&&) = delete;
   ~Cursor();
@@ -78,6 +86,7 @@ class Cursor {
 
  private:
   SQLite::Statement* statement_;
+  sqlite3_stmt* handle_;
   int bound_ = 0;
 };
 
@@ -122,10 +131,10 @@ class Connection {
   [[nodiscard]] sqlite3* handle() const;
 
  private:
-  SQLite::Statement& Prepared(std::string_view sql);
+  const PreparedStatement& Prepared(std::string_view sql);
 
   std::unique_ptr<SQLite::Database> database_;  // First, since it must outlive its statements.
-  std::map<std::string, std::unique_ptr<SQLite::Statement>, std::less<>> statements_;
+  std::map<std::string, PreparedStatement, std::less<>> statements_;
 };
 
 // Takes the write lock at once, and rolls back unless committed.

@@ -10,7 +10,7 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// A name that nothing has.
+// A name or a time that the files do not have.
 class NotFound : public Error {
  public:
   using Error::Error;

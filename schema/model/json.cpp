@@ -5,6 +5,12 @@
 
 namespace headroom {
 
+Json ObjectWithRoom(size_t members) {
+  Json object = Json::object();
+  object.get_ref<Json::object_t&>().reserve(members);
+  return object;
+}
+
 Json ToJson(const Scalar& scalar) {
   if (const auto* number = std::get_if<double>(&scalar)) {
     const bool whole = *number == std::trunc(*number) && std::abs(*number) < 9e18;
@@ -16,7 +22,7 @@ Json ToJson(const Scalar& scalar) {
 }
 
 Json ToJson(std::span<const Field> fields) {
-  Json object = Json::object();
+  Json object = ObjectWithRoom(fields.size());
   for (const Field& field : fields) object[field.name] = ToJson(field.value);
   return object;
 }

@@ -11,6 +11,9 @@ namespace headroom {
 
 using Json = nlohmann::ordered_json;
 
+// An object that outgrows its room copies all that it holds, so large ones begin with enough.
+Json ObjectWithRoom(size_t members);
+
 // Whole numbers become integers, so that 1024 bytes do not read 1024.0.
 Json ToJson(const Scalar& scalar);
 Json ToJson(std::span<const Field> fields);

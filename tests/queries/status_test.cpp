@@ -179,5 +179,21 @@ TEST_F(StatusQuery, SimultaneousPeakOfANodeIsNotASumOfPeaks) {
   EXPECT_EQ(node.Of(Metric::kUnattributedCpu).min, 3.5);
 }
 
+TEST(StatusOverFiles, ARunThatGoesOnInANewFileWithinADayAddsUp) {
+  const TempDir folder;
+  ManualClock clock;
+  for (const char* name : {"a.db", "b.db"}) {
+    HistoryBuilder builder(folder / name);
+    builder.store().SetPolicy({.raw_ms = kMinuteMs});
+    builder.clock = clock;
+    builder.Start("web");
+    builder.TickFor(90 * kMinuteMs, 10 * kMinuteMs);
+    clock = builder.clock;
+  }
+  Fleet fleet = FleetOf({folder.path()});
+  const Status status = QueryStatus(fleet, {kTestEpochMs - kDayMs, clock.now.unix_ms}, {});
+  EXPECT_EQ(status.containers.at(0).usage.summary.covered_ms, 3 * kHourMs);
+}
+
 }  // namespace
 }  // namespace headroom

@@ -148,6 +148,44 @@ TEST_P(EachEngine, ThreeRecordersLoseNothingToAnOutageOrAKillAndImportBack) {
   }
 }
 
+TEST_P(EachEngine, AnImportOfWhatWasPushedHasTheSameSamplesAndLimits) {
+  const Engine engine(*network, GetParam(), folder.path());
+  HistoryBuilder builder(folder / "a.db");
+  builder.clock.now.unix_ms = FloorTo(WallMs(), kSecondMs) - 10 * kMinuteMs;
+  builder.Start("lifted").limits.cpu_cores = Limit::Own(1);
+  builder.Start("heir").limits.memory_bytes = {LimitState::kInherited, kGiB};
+  builder.Start("yarn").limits.requests = {256 * kMiB, std::nullopt, 2};
+  builder.Start("spare").limits.requests = {256 * kMiB, std::nullopt, 1, true};
+  builder.TickFor(20 * kSecondMs);
+  builder["lifted"].limits.cpu_cores = Limit::Unlimited();
+  builder.Tick();
+  // A recorder that restarts at once does not know the first gains.
+  Batch restarted = builder.NextBatch(2 * kSecondMs);
+  for (Observation& each : restarted.containers) {
+    if (each.sample) each.sample->amounts.Set(Metric::kCpu, std::optional<double>());
+  }
+  builder.store().Write(restarted);
+  builder.Start("brief");
+  builder.Tick(600);
+  builder.Stop("brief");
+  builder.TickFor(10 * kSecondMs);
+  ASSERT_EQ(
+      RunProcess(Headroom({"push", "--once", "--db", folder / "a.db", "--url", engine.write_url}))
+          .status,
+      0);
+  engine.Flush();
+  ASSERT_EQ(
+      RunProcess(Headroom({"import", engine.url, "--from", "prometheus", "--db", folder / "b.db"}))
+          .status,
+      0);
+  const std::string sql =
+      "SELECT container_id, name, unix_ms, round(cpu_core_seconds, 6), memory_bytes, "
+      "cpu_limit_cores,"
+      " cpu_limit_state, memory_limit_bytes, memory_limit_state, memory_request_bytes, vcores,"
+      " allocated_memory_bytes, allocated_vcores FROM samples ORDER BY 1, 3";
+  EXPECT_EQ(Sqlite(folder / "b.db", sql), Sqlite(folder / "a.db", sql));
+}
+
 TEST_P(EachEngine, EveryQueryOfTheDashboardGivesFigures) {
   const Engine engine(*network, GetParam(), folder.path());
   const int64_t end_ms = WallMs() - kMinuteMs;

@@ -99,6 +99,17 @@ TEST_F(Jmx, TheNodeAndTheQueuesRoundAsHadoopDoes) {
   EXPECT_EQ(Bean("QueueMetrics,q0=root")["AvailableMB"], 29695);
 }
 
+TEST_F(Jmx, ANodeThatHasStoppedDoesNotHoldTheOthersBack) {
+  HistoryBuilder(folder / "b.db", "stopped").Tick();
+  builder.clock.Advance(kHourMs);
+  builder.Tick();
+  Fleet fleet = FleetOf({folder.path()});
+  const Json beans = Json::parse(
+      RenderJmx(fleet, {"*:name=NodeManagerMetrics,*"}, builder.clock.now.unix_ms))["beans"];
+  ASSERT_EQ(beans.size(), 1);
+  EXPECT_EQ(beans[0]["tag.Hostname"], "node1");
+}
+
 TEST_F(Jmx, QueriesAreHadoopsAndANameCannotAddToAnObjectName) {
   builder.capacity.partition = "gpu";
   builder.Start("a,q0=root:*");

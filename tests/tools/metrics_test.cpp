@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <fstream>
 #include <random>
 #include <set>
 
@@ -188,6 +189,52 @@ TEST_F(Metrics, AGaugeHasATimeOnlyOnceTheRecorderHasStopped) {
   const Exposed newest = Scrape("headroom_last_sample_timestamp_seconds").at(0);
   EXPECT_EQ(newest.value, ToSeconds(sampled_ms));
   EXPECT_EQ(newest.unix_ms, std::nullopt);
+}
+
+TEST_F(Metrics, ARunDoesNotHideThatTheRecorderHasStopped) {
+  builder.Start("web");
+  builder.Tick();
+  const int64_t sampled_ms = builder.clock.now.unix_ms;
+  builder.Stop("web");
+  builder.Start("job");
+  for (int minutes = 0; minutes < 7; ++minutes, feed = {}) {
+    Batch guest = builder.NextBatch(kMinuteMs);
+    guest.origin = Origin::kGuest;
+    builder.store().Write(guest);
+    EXPECT_EQ(Value("headroom_last_sample_timestamp_seconds"), ToSeconds(sampled_ms));
+    EXPECT_NE(Scrape(kWorkingSet).at(0).unix_ms, std::nullopt);
+  }
+}
+
+TEST_F(Metrics, TwoLiveFilesOfOneNodeGiveBothTheirContainersAndSteadyCounters) {
+  HistoryBuilder twin(folder / "b.db");
+  twin.Start("job").identity.container_id = "other";
+  twin.Tick(kSecondMs);
+  builder.Start("web");
+  for (int round = 1; round <= 3; ++round) {
+    builder.Tick();
+    twin.Tick(round == 1 ? kSecondMs : 10 * kSecondMs);
+    std::map<std::string, double> core_seconds;
+    for (Exposed& series : ParseExposition(Text({folder.path()}))) {
+      if (series.name == kCpuSeconds) core_seconds[series.labels["name"]] += series.value;
+    }
+    EXPECT_EQ(core_seconds.size(), 3);
+    EXPECT_EQ(core_seconds[""], 20 * round);
+  }
+}
+
+TEST_F(Metrics, ADamagedFileCostsOnlyItsOwnSeries) {
+  for (const char* node : {"b", "c"}) {
+    HistoryBuilder other(folder / (std::string(node) + ".db"), node);
+    other.Start(std::string("on-") + node);
+    other.Tick();
+  }
+  const auto page = static_cast<int64_t>(SqliteNumber(
+      folder / "b.db", "SELECT rootpage FROM sqlite_schema WHERE name = '_container'"));
+  std::fstream(folder / "b.db").seekp((page - 1) * 4096) << std::string(4096, '\0');
+  Fleet fleet = FleetOf({folder / "b.db", folder / "c.db"});
+  EXPECT_THAT(*feed.Scrape(fleet, 0), testing::HasSubstr("on-c"));
+  EXPECT_THAT(fleet.notes, testing::ElementsAre(testing::HasSubstr("b.db")));
 }
 
 TEST_F(Metrics, AFleetHasEachNodeOnceFromItsNewestFile) {

@@ -216,6 +216,33 @@ TEST_F(Push, EverySeriesKeepsItsOrderThroughClockStepsAbsencesAndNewNames) {
   EXPECT_THAT(Cpu("web"), ElementsAre(Pair(38, 22.5)));
 }
 
+TEST_F(Push, ANewCounterIsZeroAtTheStartOfItsIntervalWhateverEndedMeanwhile) {
+  builder.Start("job");
+  builder.Tick();
+  builder.Stop("job");
+  builder.Tick(4 * kSecondMs);
+  builder.Start("web");
+  Batch first = builder.NextBatch(5 * kSecondMs);
+  first.time.unix_ms -= 4 * kSecondMs;
+  builder.store().Write(first);
+  CatchUp();
+  EXPECT_THAT(Cpu("web"), ElementsAre(Pair(5, 0), Pair(10, 2.5)));
+}
+
+TEST_F(Push, AnotherTenantGetsAllOfItAndAWrongPathOfVictoriaMetricsLosesNothing) {
+  builder.Start("web");
+  builder.Tick();
+  server.Serve("/write", "unsupported path requested", 400);
+  EXPECT_THROW(CatchUp(), PushHalted);
+  server.Serve("/write", "", 204);
+  for (const char* header :
+       {"X-Scope-OrgID: a", "X-Scope-OrgID: b", "X-Api-Key: 1", "X-Api-Key: 2"}) {
+    options.headers = {header};
+    CatchUp();
+  }
+  EXPECT_EQ(server.Requests().size(), 4);
+}
+
 TEST_F(Push, ANewFileUnderTheSameNameIsSentFromItsStart) {
   builder.Start("old");
   builder.TickFor(kMinuteMs);
@@ -233,7 +260,8 @@ TEST_F(Push, ANewFileUnderTheSameNameIsSentFromItsStart) {
 
 TEST_F(Push, ACursorIsNeitherSharedNorWrittenOverAnotherFile) {
   builder.Tick();
-  const Pusher first(options);
+  Pusher first(options);
+  first.TakeCursor();
   EXPECT_THAT([&] { CatchUp(); }, testing::ThrowsMessage<Error>(HasSubstr("is in use")));
   folder.Write("notes.txt", "mine");
   options.cursor_file = folder / "notes.txt";

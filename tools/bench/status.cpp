@@ -111,15 +111,15 @@ void BenchStatus(const std::filesystem::path& folder) {
   if (!prepared) UploadMonth(engine, activity_at);
   std::ofstream(folder / "month.done").close();
 
-  fmt::print("status of 100 containers as JSON, against VictoriaMetrics\n");
+  fmt::print("status of 100 containers, beside VictoriaMetrics\n");
   for (const std::string window : {"5m", "1d", "30d"}) {
     const bool month = window == "30d";
     RequireSameFigures(engine, HeadroomJson({"status", "--db", file, "--window", window}), window);
     for (const bool all_metrics : {true, false}) {
       if (month && all_metrics) continue;
       const auto ours = [&] {
-        MeasureCommand(
-            {HEADROOM_BINARY, "status", "--db", file, "--window", window, "--format=json"});
+        MeasureCommand({HEADROOM_BINARY, "status", "--db", file, "--window", window,
+                        all_metrics || month ? "--format=json" : "--format=table"});
       };
       const auto theirs = [&] {
         for (const std::string& query : StatisticsQueries(window, all_metrics)) {
@@ -128,7 +128,8 @@ void BenchStatus(const std::filesystem::path& folder) {
         }
       };
       PrintRace(
-          fmt::format("{}, it on {}", window, all_metrics ? "all metrics" : "CPU and memory alone"),
+          fmt::format("{} as {}, against {}", window, all_metrics || month ? "JSON" : "a table",
+                      all_metrics ? "all metrics" : "CPU and memory"),
           MediansMs(window == "5m" ? 31 : (month ? 3 : 9), ours, theirs), month ? 10 : 1);
     }
   }

@@ -25,6 +25,7 @@ int RunPush(const Arguments& arguments) {
   OpenForReading(options.database);
   const Signals signals{SIGTERM, SIGINT, SIGPIPE};
   Pusher pusher(options);
+  pusher.TakeCursor();
   Log(fmt::format("pushing {} to {}", options.database.string(), pusher.receiver_name()));
   std::stop_source stop;
   std::future<void> done = std::async(std::launch::async, [&] {

@@ -37,8 +37,11 @@ PushOptions PushOptionsOf(const Arguments& arguments, const std::string& prefix,
           fmt::format("--{}label takes a key of letters, digits and _, and a value, not '{}={}'",
                       prefix, key, value));
     }
-    if (key == "container_id" || key == "sender") {
-      throw UsageError(fmt::format("--{}label cannot set {}, which headroom needs", prefix, key));
+    // A series that lacks one of these means something by that.
+    if (key == "container_id" || key == "parent_id" || key == "id" || key == "name" ||
+        key == "image") {
+      throw UsageError(
+          fmt::format("--{}label cannot set {}, which tells series apart", prefix, key));
     }
     options.labels[key] = ValidUtf8(value);
   }

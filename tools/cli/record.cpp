@@ -1,3 +1,6 @@
+#include <fmt/core.h>
+
+#include "recorder/os/log.h"
 #include "recorder/service/recorder.h"
 #include "tools/cli/pushing_options.h"
 #include "tools/cli/recording_options.h"
@@ -30,17 +33,16 @@ class Outlet {
     if (running) start_(*running);
   }
 
-  // The old one goes first, since it holds the port or the cursor. It is back if this throws.
+  // The old one goes first, since it holds the port or the cursor. It is back if the new one fails.
   void Change(const std::optional<Settings>& settings) {
     if (settings == settings_) return;
     running.reset();
     try {
       if (settings) running = make_(*settings);
       settings_ = settings;
-    } catch (const Error&) {
+    } catch (const Error& failure) {
+      Log(fmt::format("this stays as it was: {}", failure.what()));
       if (settings_) running = make_(*settings_);
-      Start();
-      throw;
     }
     Start();
   }
@@ -53,34 +55,52 @@ class Outlet {
   std::optional<Settings> settings_;
 };
 
+// Whether the first of a group of options is given, without which the others do nothing.
+bool IsAskedFor(const Arguments& arguments, const Options& group) {
+  if (arguments.Has(group.front().name)) return true;
+  for (const Option& option : group) {
+    if (!arguments.Has(option.name)) continue;
+    Log(fmt::format("--{} does nothing without --{}", option.name, group.front().name));
+  }
+  return false;
+}
+
+struct OutletOptions {
+  std::optional<SiteOptions> site;
+  std::optional<PushOptions> push;
+
+  OutletOptions(const Arguments& arguments, const std::filesystem::path& database) {
+    if (IsAskedFor(arguments, ListenFlags(""))) site = SiteOptionsOf(arguments, {database});
+    if (IsAskedFor(arguments, PushFlags("push-")))
+      push = PushOptionsOf(arguments, "push-", database);
+  }
+};
+
 int RunRecord(const Arguments& arguments) {
   const RecorderOptions options = RecorderOptionsOf(arguments);
-  const auto site_of = [&](const Arguments& given) {
-    return given.Has("listen") ? std::optional(SiteOptionsOf(given, {options.database}))
-                               : std::nullopt;
-  };
-  const auto push_of = [&](const Arguments& given) {
-    return given.Has("push-url") ? std::optional(PushOptionsOf(given, "push-", options.database))
-                                 : std::nullopt;
-  };
-  Outlet<SiteOptions, HttpServer> server(MakeServer, StartServer, site_of(arguments));
+  OutletOptions outlets(arguments, options.database);
+  Outlet<SiteOptions, HttpServer> server(MakeServer, StartServer, outlets.site);
   Outlet<PushOptions, PushThread> push(
       [](const PushOptions& settings) { return std::make_unique<PushThread>(settings); },
-      [](PushThread& thread) { thread.Start(); }, push_of(arguments));
-  const auto start = [&] {
+      [](PushThread& thread) { thread.Start(); }, outlets.push);
+  RecorderHooks hooks;
+  hooks.on_start = [&] {
     server.Start();
     push.Start();
   };
-  const auto reload = [&] {
+  hooks.reload = [&] {
     const Arguments fresh = arguments.reread();
     RecorderOptions changed = RecorderOptionsOf(fresh);
     if (changed.database != options.database) throw Error("--db cannot change without a restart");
-    const std::optional<PushOptions> pushing = push_of(fresh);
-    server.Change(site_of(fresh));
-    push.Change(pushing);
+    outlets = OutletOptions(fresh, options.database);
     return changed;
   };
-  Record(options, {start, reload, [&] { server.running.reset(); }});
+  hooks.on_reload = [&] {
+    server.Change(outlets.site);
+    push.Change(outlets.push);
+  };
+  hooks.on_stop = [&] { server.running.reset(); };
+  Record(options, hooks);
   if (push.running) push.running->Finish();
   return 0;
 }

@@ -4,6 +4,7 @@
 #include <malloc.h>
 
 #include "recorder/os/clock.h"
+#include "recorder/os/log.h"
 #include "recorder/os/token_file.h"
 #include "schema/model/text.h"
 #include "tools/metrics/feed.h"
@@ -85,7 +86,9 @@ class Site {
     Fleet fleet = OpenFleet(options_.databases, &request.is_overdue);
     if (request.path == "/metrics") {
       scraped_ms_ = now.monotonic_ms;
-      return {200, "text/plain; version=0.0.4; charset=utf-8", feed_.Scrape(fleet, now.unix_ms)};
+      const std::shared_ptr<const std::string> text = feed_.Scrape(fleet, now.unix_ms);
+      for (const std::string& note : fleet.notes) LogOnce(note);
+      return {200, "text/plain; version=0.0.4; charset=utf-8", text};
     }
     if (request.path == "/healthz") {
       Liveness liveness = RenderLiveness(fleet, now.unix_ms);

@@ -4,9 +4,8 @@
 #include <filesystem>
 #include <map>
 #include <memory>
-#include <optional>
+#include <set>
 #include <string>
-#include <vector>
 
 #include "queries/fleet.h"
 #include "queries/follower.h"
@@ -19,14 +18,20 @@ class MetricsFeed {
  public:
   // Takes in the new ticks, which leaves the next scrape less to do.
   void CatchUp(Fleet& fleet);
-  // Where two files have the same node, the one with the newer sample answers for it.
+  // A node or a run that is in two files is given once. A damaged file is left out, with a note.
   std::shared_ptr<const std::string> Scrape(Fleet& fleet, int64_t now_ms);
 
  private:
-  // All that the text depends on: each file's newest tick, and whether that is stale.
-  using Version = std::vector<std::pair<TickMark, bool>>;
+  struct FileState {
+    TickMark newest;
+    bool stale = false;
+
+    bool operator==(const FileState&) const = default;
+  };
+  using Version = std::map<std::filesystem::path, FileState>;  // All that the text depends on.
 
   std::map<std::filesystem::path, Follower> followers_;
+  std::set<std::filesystem::path> answering_;  // For some node.
   Version version_;
   std::shared_ptr<const std::string> text_;
 };

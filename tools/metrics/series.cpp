@@ -47,9 +47,8 @@ SeriesGroup WithValues(SeriesGroup group, const Facts& facts) {
   group.values.reserve(Families().size());
   for (const Family& family : Families()) {
     group.values.push_back(family.ValueFor(group.key.first, facts));
-    group.counted_from_zero.push_back(
-        family.kind == Family::Kind::kCounter && family.metric && !use.gone &&
-        use.totals.Get(*family.metric) == use.sample.amounts.Get(*family.metric));
+    group.counted_from_zero.push_back(family.kind == Family::Kind::kCounter && family.metric &&
+                                      use.BeginsToCount(*family.metric));
   }
   return group;
 }

@@ -20,7 +20,7 @@ struct SeriesGroup {
   int64_t unix_ms = 0;
   int64_t interval_ms = 0;                    // Of the sample at that time.
   std::vector<std::optional<double>> values;  // One for each family.
-  // The counters that were 0 at the start of that sample's interval.
+  // The counters that begin with that sample, and so were 0 at the start of its interval.
   std::vector<bool> counted_from_zero;
 };
 

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "queries/freshness.h"
 #include "queries/ledger.h"
 #include "queries/outcomes.h"
 #include "queries/status.h"
@@ -206,6 +207,7 @@ void AddQueueBeans(Json& beans, const Ledger& ledger, const std::string& partiti
 }  // namespace
 
 Json YarnBeans(Fleet& fleet, int64_t now_ms) {
+  PassOverStale(fleet, now_ms);
   const int64_t at_ms = ResolveWindow(fleet, {}, now_ms).to_ms;
   const int64_t since_ms = EarliestStartMs(fleet, at_ms - kBeanOutlivesMs);
   const Status status = QueryStatus(fleet, {since_ms - kMinuteMs, at_ms}, {});

@@ -38,8 +38,7 @@ CursorFile::CursorFile(std::filesystem::path file)
         sending.unix_ms) ||
       mark != kCursorMark) {
     throw Error(
-        fmt::format("{} is not a cursor of `push`: give --cursor another file, or remove "
-                    "this one to send everything again",
+        fmt::format("{} is not a cursor of `push`; without that file, everything is sent again",
                     path_.string()));
   }
 }

@@ -17,26 +17,25 @@ constexpr int64_t kPointsPerBatch = 100'000;
 // A batch goes out series by series, and Prometheus refuses what is an hour behind its newest.
 constexpr int64_t kLongestBatchMs = 10 * kMinuteMs;
 
-std::filesystem::path CursorPathOf(const PushOptions& options, const std::string& receiver_name) {
-  if (!options.cursor_file.empty()) return options.cursor_file;
-  std::error_code ignored;
-  return fmt::format("{}.push-{:.8}", weakly_canonical(options.database, ignored).string(),
-                     StableHash(receiver_name));
-}
-
 }  // namespace
 
-Pusher::Pusher(const PushOptions& options)
-    : options_(options), receiver_(options), cursor_(CursorPathOf(options, receiver_.name())) {}
+CursorFile& Pusher::TakeCursor() {
+  if (cursor_) return *cursor_;
+  if (!options_.cursor_file.empty()) return cursor_.emplace(options_.cursor_file);
+  std::error_code ignored;
+  return cursor_.emplace(fmt::format("{}.push-{:.8}",
+                                     weakly_canonical(options_.database, ignored).string(),
+                                     StableHash(receiver_.destination())));
+}
 
-Pusher::Reading Pusher::Resume(Connection& db) const {
-  const TickMark& sent = cursor_.position().sent;
+Pusher::Reading Pusher::Resume(Connection& db, const TickMark& sent) {
   Reading reading{Follower(db, sent.id == 0 ? sent : FindTick(db, sent))};
   reading.streams.Resume(SeriesReader(db).Read(reading.follower));
   return reading;
 }
 
-int64_t Pusher::ReadBatch(std::optional<Reading>& reading, const std::stop_token& stop) const {
+int64_t Pusher::ReadBatch(const PushPosition& position, std::optional<Reading>& reading,
+                          const std::stop_token& stop) const {
   const Impatience impatience = [&] { return stop.stop_requested(); };
   Connection db = OpenForReading(options_.database);
   InterruptWhen(db, impatience);
@@ -45,8 +44,8 @@ int64_t Pusher::ReadBatch(std::optional<Reading>& reading, const std::stop_token
     throw PushHalted(fmt::format("{} holds imported data: push each node's own recording instead",
                                  options_.database.string()));
   }
-  const auto [sent, sending] = cursor_.position();
-  if (!reading || FindTick(db, sent) != sent) reading = Resume(db);
+  const auto [sent, sending] = position;
+  if (!reading || FindTick(db, sent) != sent) reading = Resume(db, sent);
   auto& [follower, streams] = *reading;
   const bool repeats = sending.id != 0 && FindTick(db, sending) == sending;
   SeriesReader reader(db);
@@ -68,20 +67,21 @@ int64_t Pusher::ReadBatch(std::optional<Reading>& reading, const std::stop_token
 }
 
 void Pusher::CatchUp(const Patience& patience, const std::stop_token& stop) {
+  CursorFile& cursor = TakeCursor();
   while (true) {
     std::optional<Reading> reading = std::exchange(reading_, std::nullopt);
-    const int64_t ticks = ReadBatch(reading, stop);
+    const int64_t ticks = ReadBatch(cursor.position(), reading, stop);
     if (ticks == 0 || !reading) {
       reading_ = std::move(reading);
       return;
     }
     const TickMark last = reading->follower.latest();
-    cursor_.Save({cursor_.position().sent, last});
+    cursor.Save({cursor.position().sent, last});
     EncodeWriteRequests(reading->streams.TakeUnsent(), options_.labels,
                         [&](const std::string& body) {
                           if (!receiver_.Deliver(body, patience, stop)) ++rejected_requests_;
                         });
-    cursor_.Save({last, {}});
+    cursor.Save({last, {}});
     sent_ticks_ += ticks;
     reading_ = std::move(reading);
   }

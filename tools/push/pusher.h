@@ -17,7 +17,10 @@ namespace headroom {
 class Pusher {
  public:
   // Throws Error or UsageError if the options cannot work.
-  explicit Pusher(const PushOptions& options);
+  explicit Pusher(const PushOptions& options) : options_(options), receiver_(options) {}
+
+  // Throws Error if it is in use or unfit. Sending does this by itself.
+  CursorFile& TakeCursor();
 
   // Sends all that the file has. Throws PushHalted, or Error if a file cannot be used.
   void CatchUp(const Patience& patience, const std::stop_token& stop);
@@ -35,13 +38,14 @@ class Pusher {
     Streams streams;
   };
 
-  Reading Resume(Connection& db) const;
+  static Reading Resume(Connection& db, const TickMark& sent);
   // Returns the number of ticks that it read.
-  int64_t ReadBatch(std::optional<Reading>& reading, const std::stop_token& stop) const;
+  int64_t ReadBatch(const PushPosition& position, std::optional<Reading>& reading,
+                    const std::stop_token& stop) const;
 
   PushOptions options_;
   Receiver receiver_;
-  CursorFile cursor_;
+  std::optional<CursorFile> cursor_;
   std::optional<Reading> reading_;
   int64_t sent_ticks_ = 0;
   int64_t rejected_requests_ = 0;

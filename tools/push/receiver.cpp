@@ -24,10 +24,12 @@ constexpr int64_t kLongestBackoffMs = 5 * kSecondMs;
 constexpr int64_t kLongestRetryAfterMs = 5 * kMinuteMs;
 constexpr size_t kLoggedReplyBytes = 300;
 
-std::string_view CureFor(int64_t status) {
+// Empty unless the answer is about the address or the credentials.
+std::string_view CureFor(int64_t status, std::string_view reply) {
   if (status / 100 == 3) return "redirects are not followed, so give the final URL";
   if (status == 401 || status == 403 || status == 407) return "check the token and the tenant";
-  if (status == 404 || status == 405) {
+  // VictoriaMetrics answers a path that it does not know with 400.
+  if (status == 404 || status == 405 || reply.find("unsupported path") != std::string_view::npos) {
     return "check the URL, which often ends in /api/v1/write; Prometheus needs "
            "--web.enable-remote-write-receiver";
   }
@@ -51,6 +53,12 @@ Receiver::Receiver(PushOptions options) : options_(std::move(options)) {
     throw UsageError("push to an http or https URL, such as http://localhost:8428/api/v1/write");
   }
   name_ = url->origin + url->path;
+  destination_ = fmt::format("{}?{}", name_, url->query);
+  for (const std::string& header : options_.headers) {
+    const std::string name = ToLower(header.substr(0, header.find(':')));
+    if (name.ends_with("id") || name.find("tenant") != std::string::npos)
+      destination_ += " " + header;
+  }
   if (!options_.token_file.empty()) ReadToken(options_.token_file);
   if (!options_.ca_file.empty() && access(options_.ca_file.c_str(), R_OK) != 0) {
     throw Error(fmt::format("cannot read the certificates in {}: {}", options_.ca_file.string(),
@@ -82,8 +90,8 @@ Receiver::Attempt Receiver::Post(const std::string& body, const std::stop_token&
   if (status / 100 == 2) return {Verdict::kTaken};
   const std::string answer = fmt::format("it answered {} '{}'", status, Trim(reply));
   if (status == 429 || status >= 500) return {Verdict::kOutage, answer, retry_after_ms};
-  if (CureFor(status).empty()) return {Verdict::kRejected, answer};
-  return {Verdict::kTurnedAway, fmt::format("{}; {}", answer, CureFor(status))};
+  if (CureFor(status, reply).empty()) return {Verdict::kRejected, answer};
+  return {Verdict::kTurnedAway, fmt::format("{}; {}", answer, CureFor(status, reply))};
 }
 
 bool Receiver::Deliver(const std::string& body, const Patience& patience,

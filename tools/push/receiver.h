@@ -39,6 +39,9 @@ class Receiver {
   // Its URL without any secret.
   [[nodiscard]] const std::string& name() const { return name_; }
 
+  // Where the samples end up: its address and the tenant, but no credentials, which may change.
+  [[nodiscard]] const std::string& destination() const { return destination_; }
+
  private:
   enum class Verdict : uint8_t {
     kTaken,
@@ -57,6 +60,7 @@ class Receiver {
 
   PushOptions options_;
   std::string name_;
+  std::string destination_;
   HttpSession session_;
   bool was_admitted_ = false;
   int64_t rejections_ = 0;  // In a row.

@@ -55,10 +55,7 @@ void Streams::Add(const std::vector<SeriesGroup>& groups, int64_t tick_ms) {
 }
 
 void Streams::Extend(Stream& stream, const SeriesGroup& group) {
-  // A new stream may be one that has just ended, and must then go on after its markers.
-  const int64_t start_ms = stream.last_ms > 0
-                               ? stream.last_ms
-                               : std::max(group.unix_ms - group.interval_ms, last_end_ms_ + 1);
+  const int64_t start_ms = stream.last_ms > 0 ? stream.last_ms : group.unix_ms - group.interval_ms;
   for (size_t family = 0; family < group.values.size(); ++family) {
     const std::optional<double>& value = group.values[family];
     // Without a zero before it, a receiver would not see what a counter gained at first.
@@ -79,7 +76,6 @@ void Streams::End(Stream& stream, int64_t unix_ms) {
     if (stream.live[family]) Append(stream, family, {unix_ms, StaleMarker()});
   }
   ended_.push_back(std::move(stream.unsent));
-  last_end_ms_ = unix_ms;
 }
 
 void Streams::Append(Stream& stream, size_t family, const SeriesPoint& point) {

@@ -52,7 +52,6 @@ class Streams {
   std::vector<PointsOfGroup> ended_;
   int64_t unsent_points_ = 0;
   int64_t round_ = 0;
-  int64_t last_end_ms_ = 0;
 };
 
 }  // namespace headroom

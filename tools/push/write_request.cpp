@@ -56,13 +56,14 @@ void EncodeWriteRequests(std::span<const PointsOfGroup> groups, const Labels& co
                          const std::function<void(const std::string&)>& send) {
   std::string message;
   for (const PointsOfGroup& group : groups) {
-    Labels labels = common;
-    labels.insert(group.labels->begin(), group.labels->end());
-    // What a scrape would add. By `sender`, an import knows that it can take each sample as it is.
+    Labels labels = *group.labels;
+    labels["sender"] = "headroom";  // By this, an import knows to take each sample as it is.
+    labels.insert(common.begin(), common.end());
+    // What a scrape would add.
     if (const auto node = labels.find("node"); node != labels.end()) {
       labels.try_emplace("instance", node->second);
     }
-    labels.insert({{"job", "headroom"}, {"sender", "headroom"}});
+    labels.try_emplace("job", "headroom");
     for (size_t family = 0; family < group.by_family.size(); ++family) {
       if (group.by_family[family].empty()) continue;
       AppendSeries(message, Families()[family], labels, group.by_family[family]);

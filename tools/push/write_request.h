@@ -9,7 +9,7 @@
 namespace headroom {
 
 // Remote write 1.0: WriteRequest messages in Snappy's block format, each small enough for a proxy's
-// usual limit. They must be sent in the order of the calls. `common` beats a series' own labels.
+// usual limit. They must be sent in the order of the calls. A series' own labels beat `common`.
 void EncodeWriteRequests(std::span<const PointsOfGroup> groups, const Labels& common,
                          const std::function<void(const std::string& body)>& send);
 

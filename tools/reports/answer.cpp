@@ -39,22 +39,27 @@ std::string RenderData(const Json& document, const std::string& rows_key, const 
 Json IdentityJson(const Container& container) {
   const Identity& identity = container.identity;
   const auto text = [](const std::string& value) { return ToJson(ToScalar(value)); };
-  return {{"name", text(identity.name)},           {"container_id", text(identity.container_id)},
-          {"parent_id", text(identity.parent_id)}, {"node", text(container.node)},
-          {"runtime", text(identity.runtime)},     {"workload", text(identity.workload)},
-          {"labels", ToJson(identity.labels)}};
+  Json row = ObjectWithRoom(32);
+  row["name"] = text(identity.name);
+  row["container_id"] = text(identity.container_id);
+  row["parent_id"] = text(identity.parent_id);
+  row["node"] = text(container.node);
+  row["runtime"] = text(identity.runtime);
+  row["workload"] = text(identity.workload);
+  row["labels"] = ToJson(identity.labels);
+  return row;
 }
 
 void AddUsageJson(Json& row, Subject subject, const Usage& usage) {
-  Json by_metric = Json::object();
-  Json totals = Json::object();
+  Json by_metric = ObjectWithRoom(kMetricCount);
+  Json totals = ObjectWithRoom(16);
   for (const MetricInfo& info : MetricsOf(subject)) {
     if (!info.total_name.empty()) {
       totals[std::string(info.total_name)] = NumberJson(usage.summary.Total(info.metric));
     }
     if (info.name.empty()) continue;
     const Statistics statistics = usage.Of(info.metric);
-    Json& entry = by_metric[std::string(info.name)];
+    Json& entry = by_metric[std::string(info.name)] = ObjectWithRoom(7);
     entry["last"] = NumberJson(statistics.last);
     entry["mean"] = NumberJson(statistics.mean);
     entry["min"] = NumberJson(statistics.min);

@@ -14,8 +14,8 @@ Liveness RenderLiveness(Fleet& fleet, int64_t now_ms) {
     const Freshness freshness = FreshnessOf(recording, now_ms);
     healthy = healthy && !freshness.stale;
     files.push_back({{"file", recording.file.filename().string()},
-                     {"last_sample", TimeJson(recording.newest_ms)},
-                     {"age_s", NumberJson(ToSeconds(freshness.age_ms))},
+                     {"last_sample", TimeJson(freshness.sampled_ms)},
+                     {"age_s", NumberJson(ToSeconds(now_ms - freshness.sampled_ms))},
                      {"stale", freshness.stale}});
   }
   const Json document{{"healthy", healthy}, {"files", files}, {"notes", fleet.notes}};

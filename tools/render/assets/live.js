@@ -27,6 +27,7 @@ const view = {
   /** @type {ContainerRow[]} */ containers: [],
   /** @type {ContainerRow | undefined} */ chosen: undefined,
   /** @type {(() => void)[]} */ charts: [],
+  /** @type {Record<string, string>} */ end: {},
   sortedBy: -1,
   descending: true,
   interval_s: 5,
@@ -203,7 +204,7 @@ async function showHistory() {
   if (!row) return;
   const request = ++view.historyRequests;
   const span_s = Number(find("#span", HTMLSelectElement).value);
-  const query = { name: row.container_id, window: `${span_s}s` };
+  const query = { ...view.end, name: row.container_id, window: `${span_s}s` };
   const history = await ask("api/v1/history", { ...query, step: `${stepFor(span_s, view.interval_s)}s` });
   const { events } = await ask("api/v1/events", query);
   if (request !== view.historyRequests) return;
@@ -238,16 +239,23 @@ function choose(row) {
 }
 
 async function refresh() {
-  const { healthy } = await ask("healthz");
-  const status = await ask("api/v1/status");
-  fillTable(find("#nodes", HTMLTableElement), NODE_COLUMNS, (await ask("api/v1/node")).nodes);
+  /** @type {{files: {file: string, stale: boolean, last_sample: string}[]}} */
+  const { files } = await ask("healthz");
+  const live = files.filter((file) => !file.stale);
+  const stopped = files.filter((file) => file.stale).map((file) => file.file);
+  // A node that has stopped must not hold the others back in time.
+  view.end = live.length > 0 && stopped.length > 0
+    ? { at: new Date(Math.min(...live.map((file) => Date.parse(file.last_sample)))).toISOString() } : {};
+  const status = await ask("api/v1/status", view.end);
+  fillTable(find("#nodes", HTMLTableElement), NODE_COLUMNS, (await ask("api/v1/node", view.end)).nodes);
   view.interval_s = status.resolution_s ?? view.interval_s;
   view.containers = status.containers;
   view.chosen ??= view.containers[0];
   showContainers();
   const time = new Date(status.to).toLocaleString(undefined, { timeZoneName: "short" });
-  showState(healthy ? `Live, as of ${time}` : `Not being recorded: this is how things stood at ${time}`,
-    healthy ? "quiet" : "warning");
+  const except = stopped.length > 0 ? `. Not being recorded: ${stopped.join(", ")}` : "";
+  showState(live.length > 0 ? `Live, as of ${time}${except}`
+    : `Not being recorded: this is how things stood at ${time}`, except ? "warning" : "quiet");
   // A chart that someone is reading stays as it is.
   if (!document.querySelector("#detail .charts:hover")) await showHistory();
 }
