@@ -57,9 +57,18 @@ std::string Directory::PathOf(std::string_view relative) const {
   return path += relative;
 }
 
+void Directory::Hold() {
+  Descriptor folder(open(path_.c_str(), O_PATH | O_CLOEXEC | O_DIRECTORY));
+  if (folder) held_ = std::make_shared<const Descriptor>(std::move(folder));
+}
+
 Descriptor Directory::Open(std::string_view relative) const {
   // O_NONBLOCK: a named pipe in a file's place must not stop the sampling.
-  return Descriptor(open(PathOf(relative).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  constexpr int kFlags = O_RDONLY | O_CLOEXEC | O_NONBLOCK;
+  if (held_ && !relative.empty() && !relative.starts_with('/')) {
+    return Descriptor(openat(held_->get(), std::string(relative).c_str(), kFlags));
+  }
+  return Descriptor(open(PathOf(relative).c_str(), kFlags));
 }
 
 std::optional<std::string_view> Directory::Read(std::string_view relative) const {

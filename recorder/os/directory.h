@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,6 +25,9 @@ class Directory {
  public:
   // The path is looked up at each use, so the folder need not exist yet.
   explicit Directory(std::filesystem::path path) : path_(std::move(path)) {}
+
+  // From now on Open starts at the folder that is there now, which saves looking up its path.
+  void Hold();
 
   [[nodiscard]] Descriptor Open(std::string_view relative) const;
   // Valid as for ReadWhole.
@@ -49,6 +53,7 @@ class Directory {
 
  private:
   std::filesystem::path path_;
+  std::shared_ptr<const Descriptor> held_;
 };
 
 }  // namespace headroom

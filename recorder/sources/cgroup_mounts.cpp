@@ -59,6 +59,7 @@ void CgroupMounts::Add(Controller controller, const Directory& root) {
   index_of_[static_cast<size_t>(controller)] = same - hierarchies_.begin();
   if (same == hierarchies_.end()) {
     hierarchies_.push_back({root, controller, root.IsKernelFilesystem(), {}});
+    if (hierarchies_.back().is_kernel) hierarchies_.back().root.Hold();
   }
 }
 

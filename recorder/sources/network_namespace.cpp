@@ -3,7 +3,9 @@
 namespace headroom {
 
 NetworkReader::NetworkReader(const Directory& host_root)
-    : proc_(host_root.Below("proc")), is_kernel_(proc_.IsKernelFilesystem()) {}
+    : proc_(host_root.Below("proc")), is_kernel_(proc_.IsKernelFilesystem()) {
+  if (is_kernel_) proc_.Hold();
+}
 
 std::optional<NetworkReading> NetworkReader::Read(int64_t pid) const {
   return ReadFolder(std::to_string(pid) + "/");
