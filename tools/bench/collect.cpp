@@ -114,7 +114,7 @@ double AtopCostUs(const CgroupLab& lab) {
 }
 
 struct Footprint {
-  std::vector<std::string> files;  // Those that the recorder reads at every tick.
+  std::vector<std::string> files;  // Of use: what the recorder keeps open, and net/dev.
   double rollup_us = 0;            // For each sample. Short runs do no rollup, so it is added.
 };
 
@@ -159,25 +159,33 @@ Footprint MeasureFootprint(const CgroupLab& lab) {
 // They take turns, so that a change in the machine's load falls on all alike.
 void CompareCollectors(const CgroupLab& lab, const Footprint& footprint, bool all_active) {
   std::vector<double> recorder_us;
-  std::vector<double> loop_us;
+  std::vector<std::string> all_files = lab.LimitFiles();
+  all_files.insert(all_files.end(), footprint.files.begin(), footprint.files.end());
+  std::vector<double> full_loop_us;
+  std::vector<double> use_loop_us;
   std::vector<double> atop_us;
   std::vector<double> active_ratios;
   for (int round = 0; round < kCollectorRounds; ++round) {
     const RecorderRun run = RunRecorder(lab, kRecorderWarmUpMs, RaiseDescriptorLimit());
     recorder_us.push_back(run.cost_us + footprint.rollup_us);
     active_ratios.push_back(run.active_ratio);
-    if (all_active) loop_us.push_back(ReadLoopCostUs(lab, footprint.files));
     atop_us.push_back(AtopCostUs(lab));
+    if (!all_active) continue;
+    full_loop_us.push_back(ReadLoopCostUs(lab, all_files));
+    use_loop_us.push_back(ReadLoopCostUs(lab, footprint.files));
   }
   fmt::print("{} cgroups, {:.0f}% active: CPU per container and tick, medians of {} runs\n",
              lab.size(), MedianFigure(active_ratios) * 100, kCollectorRounds);
   const double ours_us = PrintRuns("headroom, with the rollup's share", recorder_us);
-  if (all_active) {
-    const std::string name =
-        fmt::format("pread of the same {} files", std::ssize(footprint.files) / lab.size());
-    PrintVerdict("headroom / pread", ours_us / PrintRuns(name, loop_us), 1.5);
-  }
   PrintVerdict("headroom / atop", ours_us / PrintRuns("atop", atop_us), all_active ? 0.5 : 0.25);
+  if (!all_active) return;
+  const auto compare = [&](std::string_view which, size_t files,
+                           const std::vector<double>& runs_us) {
+    const std::string name = fmt::format("pread of {} files: {}", files / lab.size(), which);
+    PrintVerdict("headroom / that loop", ours_us / PrintRuns(name, runs_us), 1.5);
+  };
+  compare("use and limits", all_files.size(), full_loop_us);
+  compare("use alone", footprint.files.size(), use_loop_us);
 }
 
 // Returns the median cost.

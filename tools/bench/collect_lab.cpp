@@ -146,6 +146,20 @@ std::vector<int64_t> CgroupLab::Pids() const {
   return pids;
 }
 
+std::vector<std::string> CgroupLab::LimitFiles() const {
+  std::vector<std::string> files;
+  for (const Container& container : containers_) {
+    for (const std::filesystem::path& folder : container.group.folders()) {
+      for (const char* name : {"memory.max", "memory.limit_in_bytes", "cpu.max", "cpu.cfs_quota_us",
+                               "cpu.cfs_period_us", "cpu.weight", "cpu.shares", "pids.max",
+                               "cpuset.cpus.effective", "cpuset.effective_cpus"}) {
+        if (exists(folder / name)) files.push_back(folder / name);
+      }
+    }
+  }
+  return files;
+}
+
 bool CgroupLab::Holds(const std::string& path) const {
   const size_t inside = path.find(name_ + "/c");
   return inside != std::string::npos &&

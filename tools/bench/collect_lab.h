@@ -32,6 +32,8 @@ class CgroupLab {
   [[nodiscard]] std::string ScratchFile(const std::string& name) const { return *scratch_ / name; }
   [[nodiscard]] std::vector<int64_t> Pids() const;
   [[nodiscard]] int64_t size() const { return std::ssize(containers_); }
+  // Those of all containers.
+  [[nodiscard]] std::vector<std::string> LimitFiles() const;
   // Whether a path lies in one of the containers.
   [[nodiscard]] bool Holds(const std::string& path) const;
 
