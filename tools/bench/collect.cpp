@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cstdio>
 #include <thread>
 
 #include "recorder/os/descriptor.h"
@@ -35,6 +36,7 @@ double MedianFigure(std::vector<double> figures) {
 void PrintVerdict(std::string_view name, double figure, double at_most) {
   fmt::print("  {:<44}{:>8.2f}   target {:<5g} {}\n", name, figure, at_most,
              figure <= at_most ? "met" : "MISSED");
+  std::ignore = std::fflush(stdout);
 }
 
 // Returns the median.
@@ -191,24 +193,21 @@ void CompareCollectors(const CgroupLab& lab, const Footprint& footprint, bool al
 // Returns the median cost.
 double MeasureAtScale(const CgroupLab& lab, int64_t warm_up_ms, int64_t kept_descriptors) {
   std::vector<double> costs_us;
+  std::vector<double> active_ratios;
   RecorderRun worst;
   for (int round = 0; round < kCollectorRounds; ++round) {
     const RecorderRun run = RunRecorder(lab, warm_up_ms, kept_descriptors + kReservedDescriptors);
     costs_us.push_back(run.cost_us);
+    active_ratios.push_back(run.active_ratio);
     worst.skipped_at_start = std::max(worst.skipped_at_start, run.skipped_at_start);
     worst.skipped_later = std::max(worst.skipped_later, run.skipped_later);
   }
-  fmt::print("{} active cgroups, at most {} kept descriptors, {} runs\n", lab.size(),
-             kept_descriptors, kCollectorRounds);
+  fmt::print("{} cgroups, {:.0f}% active, at most {} kept descriptors, {} runs\n", lab.size(),
+             MedianFigure(active_ratios) * 100, kept_descriptors, kCollectorRounds);
   const double cost_us = PrintRuns("CPU per container and tick", costs_us);
   PrintVerdict("most ticks skipped while starting", worst.skipped_at_start, 0);
   PrintVerdict("most ticks skipped after that", worst.skipped_later, 0);
   return cost_us;
-}
-
-void GrowLab(CgroupLab& lab, int64_t cgroups) {
-  while (lab.size() < cgroups) lab.AddContainer();
-  PauseMs(3 * kSecondMs);
 }
 
 }  // namespace
@@ -216,7 +215,7 @@ void GrowLab(CgroupLab& lab, int64_t cgroups) {
 void BenchCollectCost() {
   if (!std::filesystem::exists("/usr/bin/atop")) throw Error("it needs atop: apt-get install atop");
   CgroupLab lab(kSecondMs);
-  GrowLab(lab, kLabCgroups);
+  lab.GrowTo(kLabCgroups);
   const Footprint footprint = MeasureFootprint(lab);
   CompareCollectors(lab, footprint, true);
   lab.IdleMost();
@@ -227,11 +226,13 @@ void BenchCollectScale() {
   constexpr int64_t kFactor = 10;
   const int64_t kept_descriptors = RaiseDescriptorLimit() - kReservedDescriptors;
   CgroupLab lab(kSecondMs);
-  GrowLab(lab, kLabCgroups);
+  lab.GrowTo(kLabCgroups);
   const double small_us = MeasureAtScale(lab, kRecorderWarmUpMs, kept_descriptors / kFactor);
-  GrowLab(lab, kFactor * kLabCgroups);
+  lab.GrowTo(kFactor * kLabCgroups);
   const double large_us = MeasureAtScale(lab, 2 * kRecorderWarmUpMs, kept_descriptors);
   PrintVerdict("cost per container / that of the fewer", large_us / small_us, 1.5);
+  lab.IdleMost();
+  MeasureAtScale(lab, 2 * kRecorderWarmUpMs, kept_descriptors);
 }
 
 }  // namespace headroom

@@ -18,6 +18,8 @@ namespace {
 
 using Folders = std::vector<std::filesystem::path>;
 
+constexpr int64_t kLabSlowdown = 10;
+
 char* MapPages(size_t bytes, int sharing) {
   void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED) throw Error("cannot map memory: " + LastSystemError());
@@ -26,7 +28,7 @@ char* MapPages(size_t bytes, int sharing) {
 
 // Its memory takes a random walk, which costs the machine a few page faults a round.
 [[noreturn]] void WorkInRounds(int64_t number, int64_t period_ms,
-                               const std::atomic<bool>& most_are_idle) {
+                               const std::atomic<LabLoad>& load) {
   constexpr int64_t kPageBytes = 4 * kKiB;
   std::minstd_rand random(number + 1);
   const auto below = [&](int64_t bound) { return static_cast<int64_t>(random()) % bound; };
@@ -39,8 +41,9 @@ char* MapPages(size_t bytes, int sharing) {
       madvise(memory + goal * kPageBytes, (pages - goal) * kPageBytes, MADV_DONTNEED);
     for (; pages < goal; ++pages) memory[pages * kPageBytes] = 1;
     pages = goal;
-    while (most_are_idle && number % 10 != 0) pause();
-    usleep(static_cast<useconds_t>(period_ms * (850 + below(100))));
+    while (load == LabLoad::kOneInTen && number % 10 != 0) pause();
+    const int64_t slowdown = load == LabLoad::kSlow ? kLabSlowdown : 1;
+    usleep(static_cast<useconds_t>(slowdown * period_ms * (850 + below(100))));
   }
 }
 
@@ -98,8 +101,8 @@ void CgroupLab::Group::Set(const std::string& file, const std::string& text) con
 CgroupLab::CgroupLab(int64_t work_period_ms)
     : work_period_ms_(work_period_ms),
       name_(fmt::format("headroom-bench-{}", getpid())),
-      most_are_idle_(new(MapPages(1, MAP_SHARED)) std::atomic<bool>(false),
-                     [](void* page) { munmap(page, 1); }) {
+      load_(new(MapPages(1, MAP_SHARED)) std::atomic<LabLoad>(LabLoad::kAll),
+            [](void* page) { munmap(page, 1); }) {
   PauseMs(0);
   const std::filesystem::path scratch = std::filesystem::temp_directory_path() / name_;
   if (!create_directory(scratch)) throw Error(scratch.string() + " is in the way");
@@ -125,8 +128,15 @@ void CgroupLab::AddContainer() {
                            if (unshare(CLONE_NEWNET) != 0) {
                              throw Error("cannot make a network namespace: " + LastSystemError());
                            }
-                           WorkInRounds(number, work_period_ms_, *most_are_idle_);
+                           WorkInRounds(number, work_period_ms_, *load_);
                          })});
+}
+
+void CgroupLab::GrowTo(int64_t containers) {
+  *load_ = LabLoad::kSlow;
+  while (size() < containers) AddContainer();
+  *load_ = LabLoad::kAll;
+  PauseMs(kLabSlowdown * work_period_ms_);
 }
 
 std::vector<std::string> CgroupLab::RecordCommand(const std::vector<std::string>& options) const {

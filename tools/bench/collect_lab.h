@@ -13,6 +13,12 @@
 
 namespace headroom {
 
+enum class LabLoad : uint8_t {
+  kAll,
+  kOneInTen,  // The others stop working for good.
+  kSlow,      // At a tenth of the pace.
+};
+
 // Real cgroups beneath this process's own in each hierarchy, and a scratch folder. All is removed
 // again at the end. Each container has limits, a network namespace and one process.
 class CgroupLab {
@@ -21,9 +27,11 @@ class CgroupLab {
   explicit CgroupLab(int64_t work_period_ms);
 
   void AddContainer();
+  // Those that are there slow down meanwhile, or thousands of them would starve the making.
+  void GrowTo(int64_t containers);
   void RemoveOldestContainer() { containers_.pop_front(); }
   // Nine in ten stop working for good.
-  void IdleMost() { *most_are_idle_ = true; }
+  void IdleMost() { *load_ = LabLoad::kOneInTen; }
 
   // The command that records the containers into a new database(), with more options.
   [[nodiscard]] std::vector<std::string> RecordCommand(
@@ -61,7 +69,7 @@ class CgroupLab {
 
   int64_t work_period_ms_;
   std::string name_;
-  std::shared_ptr<std::atomic<bool>> most_are_idle_;  // In memory that the members share.
+  std::shared_ptr<std::atomic<LabLoad>> load_;  // In memory that the members share.
   std::shared_ptr<std::filesystem::path> scratch_;
   std::optional<Group> parent_;
   std::optional<Group> meter_;
