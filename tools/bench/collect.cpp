@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cstdio>
 #include <thread>
 
 #include "recorder/os/descriptor.h"
@@ -35,6 +36,7 @@ double MedianFigure(std::vector<double> figures) {
 void PrintVerdict(std::string_view name, double figure, double at_most) {
   fmt::print("  {:<44}{:>8.2f}   target {:<5g} {}\n", name, figure, at_most,
              figure <= at_most ? "met" : "MISSED");
+  std::ignore = std::fflush(stdout);
 }
 
 // Returns the median.
@@ -114,7 +116,7 @@ double AtopCostUs(const CgroupLab& lab) {
 }
 
 struct Footprint {
-  std::vector<std::string> files;  // Those that the recorder reads at every tick.
+  std::vector<std::string> files;  // Of use: what the recorder keeps open, and net/dev.
   double rollup_us = 0;            // For each sample. Short runs do no rollup, so it is added.
 };
 
@@ -159,48 +161,53 @@ Footprint MeasureFootprint(const CgroupLab& lab) {
 // They take turns, so that a change in the machine's load falls on all alike.
 void CompareCollectors(const CgroupLab& lab, const Footprint& footprint, bool all_active) {
   std::vector<double> recorder_us;
-  std::vector<double> loop_us;
+  std::vector<std::string> all_files = lab.LimitFiles();
+  all_files.insert(all_files.end(), footprint.files.begin(), footprint.files.end());
+  std::vector<double> full_loop_us;
+  std::vector<double> use_loop_us;
   std::vector<double> atop_us;
   std::vector<double> active_ratios;
   for (int round = 0; round < kCollectorRounds; ++round) {
     const RecorderRun run = RunRecorder(lab, kRecorderWarmUpMs, RaiseDescriptorLimit());
     recorder_us.push_back(run.cost_us + footprint.rollup_us);
     active_ratios.push_back(run.active_ratio);
-    if (all_active) loop_us.push_back(ReadLoopCostUs(lab, footprint.files));
     atop_us.push_back(AtopCostUs(lab));
+    if (!all_active) continue;
+    full_loop_us.push_back(ReadLoopCostUs(lab, all_files));
+    use_loop_us.push_back(ReadLoopCostUs(lab, footprint.files));
   }
   fmt::print("{} cgroups, {:.0f}% active: CPU per container and tick, medians of {} runs\n",
              lab.size(), MedianFigure(active_ratios) * 100, kCollectorRounds);
   const double ours_us = PrintRuns("headroom, with the rollup's share", recorder_us);
-  if (all_active) {
-    const std::string name =
-        fmt::format("pread of the same {} files", std::ssize(footprint.files) / lab.size());
-    PrintVerdict("headroom / pread", ours_us / PrintRuns(name, loop_us), 1.5);
-  }
   PrintVerdict("headroom / atop", ours_us / PrintRuns("atop", atop_us), all_active ? 0.5 : 0.25);
+  if (!all_active) return;
+  const auto compare = [&](std::string_view which, size_t files,
+                           const std::vector<double>& runs_us) {
+    const std::string name = fmt::format("pread of {} files: {}", files / lab.size(), which);
+    PrintVerdict("headroom / that loop", ours_us / PrintRuns(name, runs_us), 1.5);
+  };
+  compare("use and limits", all_files.size(), full_loop_us);
+  compare("use alone", footprint.files.size(), use_loop_us);
 }
 
 // Returns the median cost.
 double MeasureAtScale(const CgroupLab& lab, int64_t warm_up_ms, int64_t kept_descriptors) {
   std::vector<double> costs_us;
+  std::vector<double> active_ratios;
   RecorderRun worst;
   for (int round = 0; round < kCollectorRounds; ++round) {
     const RecorderRun run = RunRecorder(lab, warm_up_ms, kept_descriptors + kReservedDescriptors);
     costs_us.push_back(run.cost_us);
+    active_ratios.push_back(run.active_ratio);
     worst.skipped_at_start = std::max(worst.skipped_at_start, run.skipped_at_start);
     worst.skipped_later = std::max(worst.skipped_later, run.skipped_later);
   }
-  fmt::print("{} active cgroups, at most {} kept descriptors, {} runs\n", lab.size(),
-             kept_descriptors, kCollectorRounds);
+  fmt::print("{} cgroups, {:.0f}% active, at most {} kept descriptors, {} runs\n", lab.size(),
+             MedianFigure(active_ratios) * 100, kept_descriptors, kCollectorRounds);
   const double cost_us = PrintRuns("CPU per container and tick", costs_us);
   PrintVerdict("most ticks skipped while starting", worst.skipped_at_start, 0);
   PrintVerdict("most ticks skipped after that", worst.skipped_later, 0);
   return cost_us;
-}
-
-void GrowLab(CgroupLab& lab, int64_t cgroups) {
-  while (lab.size() < cgroups) lab.AddContainer();
-  PauseMs(3 * kSecondMs);
 }
 
 }  // namespace
@@ -208,7 +215,7 @@ void GrowLab(CgroupLab& lab, int64_t cgroups) {
 void BenchCollectCost() {
   if (!std::filesystem::exists("/usr/bin/atop")) throw Error("it needs atop: apt-get install atop");
   CgroupLab lab(kSecondMs);
-  GrowLab(lab, kLabCgroups);
+  lab.GrowTo(kLabCgroups);
   const Footprint footprint = MeasureFootprint(lab);
   CompareCollectors(lab, footprint, true);
   lab.IdleMost();
@@ -219,11 +226,13 @@ void BenchCollectScale() {
   constexpr int64_t kFactor = 10;
   const int64_t kept_descriptors = RaiseDescriptorLimit() - kReservedDescriptors;
   CgroupLab lab(kSecondMs);
-  GrowLab(lab, kLabCgroups);
+  lab.GrowTo(kLabCgroups);
   const double small_us = MeasureAtScale(lab, kRecorderWarmUpMs, kept_descriptors / kFactor);
-  GrowLab(lab, kFactor * kLabCgroups);
+  lab.GrowTo(kFactor * kLabCgroups);
   const double large_us = MeasureAtScale(lab, 2 * kRecorderWarmUpMs, kept_descriptors);
   PrintVerdict("cost per container / that of the fewer", large_us / small_us, 1.5);
+  lab.IdleMost();
+  MeasureAtScale(lab, 2 * kRecorderWarmUpMs, kept_descriptors);
 }
 
 }  // namespace headroom
