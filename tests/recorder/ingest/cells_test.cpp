@@ -45,6 +45,15 @@ TEST(ImportedCells, ANumberThatShowsItsDecimalMarkNeedsNoAdvice) {
   EXPECT_EQ(ParseCellNumber("1.234", [] { return ','; }), 1234);
 }
 
+TEST(ImportedCells, ADecimalOfAnyLengthIsTheNearestDouble) {
+  std::mt19937_64 random(1);
+  for (int count = 0; count < 5000; ++count) {
+    std::string cell = std::to_string(random() >> (random() % 64));
+    cell.insert(random() % (cell.size() + 1), ".");
+    EXPECT_EQ(ParseCellNumber(cell, [] { return '.'; }), std::stod(cell)) << cell;
+  }
+}
+
 TEST(RowSorter, RowsThatOutgrowItsMemoryComeBackInOrderAndOnce) {
   const TempDir dir;
   RowSorter sorter(dir.path(), 4096);
