@@ -19,7 +19,12 @@ int main(int argc, char** argv) {
       headroom::BenchYear(words[1]);
       return 0;
     }
-    headroom::Log("usage: tools/bench/run collect [CGROUPS [SECONDS]] | year FILE");
+    if (!words.empty() && words[0] == "import") {
+      headroom::BenchImport({words.begin() + 1, words.end()});
+      return 0;
+    }
+    headroom::Log(
+        "usage: tools/bench/run collect [CGROUPS [SECONDS]] | year FILE | import [ARG...]");
     return 2;
   } catch (const std::exception& failure) {
     headroom::Log(failure.what());
