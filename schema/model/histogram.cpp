@@ -115,8 +115,10 @@ Histogram Histogram::Decode(std::string_view bytes) {
   for (int64_t index = TakeNumber(bytes, kIndexBytes); bytes.size() >= index_bytes + weight_bytes;
        ++index) {
     if (index_bytes > 0) index = TakeNumber(bytes, index_bytes);
-    if (const int64_t weight_ms = TakeNumber(bytes, weight_bytes); weight_ms > 0)
+    if (const int64_t weight_ms = TakeNumber(bytes, weight_bytes);
+        weight_ms > 0 && index <= kLastBin) {
       histogram.AddToBin(index, weight_ms);
+    }
   }
   return histogram;
 }

@@ -94,6 +94,13 @@ TEST(Histograms, CloseBinsTakeOnlyTheirWeights) {
   EXPECT_EQ(decoded.Percentile(99), histogram.Percentile(99));
 }
 
+TEST(Histograms, ADamagedBlobLosesOnlyTheBinsThatCannotExist) {
+  const Histogram sparse = Histogram::Decode({"\2\1\5\xdc\5\xdc\7\xe8\5\11", 10});
+  EXPECT_EQ(sparse.Percentile(100), Histogram::ValueOf(1500));
+  const Histogram dense = Histogram::Decode({"\0\1\x0f\xff\7\11", 6});
+  EXPECT_EQ(dense.Percentile(100), Histogram::ValueOf(4095));
+}
+
 TEST(Histograms, KeepZeroAndLargeWeightsExactly) {
   Histogram histogram;
   histogram.Add(0, 10 * kDayMs);
