@@ -13,11 +13,6 @@
 namespace headroom {
 namespace {
 
-// Far above any real figure, and low enough that sums and products of them cannot overflow.
-constexpr int64_t kLargestPlausible = int64_t{1} << 44;
-
-Count Plausible(Count count) { return count < kLargestPlausible ? count : std::nullopt; }
-
 Count TicksToUs(std::initializer_list<Count> parts) {
   int64_t ticks = 0;
   for (const Count part : parts) {

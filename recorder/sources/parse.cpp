@@ -19,6 +19,11 @@ Count ParseCount(FileText text) {
   return number && *number < kImpossiblyLarge ? Count(*number) : std::nullopt;
 }
 
+Count Plausible(Count count) {
+  constexpr int64_t kLargestPlausible = int64_t{1} << 44;
+  return count < kLargestPlausible ? count : std::nullopt;
+}
+
 std::string_view TakeWord(std::string_view& text) {
   const auto is_blank = [](char letter) { return letter <= ' ' && letter >= 0; };
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);

@@ -19,6 +19,9 @@ std::optional<uint64_t> ParseUnsigned(FileText text);
 // A number below kImpossiblyLarge, with blanks around it or not.
 Count ParseCount(FileText text);
 
+// For pages, KiB and clock ticks: nothing if it is so large that another unit could overflow.
+Count Plausible(Count count);
+
 // Takes the next blank-separated word off `text`.
 std::string_view TakeWord(std::string_view& text);
 

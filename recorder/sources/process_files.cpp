@@ -22,6 +22,7 @@ Count NumberOnLine(const Directory& proc, int64_t pid, std::string_view file,
 }
 
 std::optional<double> BytesOfKib(Count kib) {
+  kib = Plausible(kib);
   return kib ? std::optional(static_cast<double>(*kib) * kKiB) : std::nullopt;
 }
 

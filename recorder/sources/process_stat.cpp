@@ -38,7 +38,7 @@ std::optional<ProcessStat> ParseProcessStat(FileText text) {
                      .threads = field[20],
                      .start_ticks = *start_ticks,
                      .vmem_bytes = field[23],
-                     .rss_pages = field[24]};
+                     .rss_pages = Plausible(field[24])};
 }
 
 std::optional<ProcessStat> ReadProcessStat(const Directory& proc, int64_t pid) {

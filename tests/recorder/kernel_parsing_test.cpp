@@ -2,6 +2,7 @@
 
 #include "recorder/sources/cgroup_mounts.h"
 #include "recorder/sources/node_reader.h"
+#include "recorder/sources/process_files.h"
 #include "recorder/sources/process_stat.h"
 #include "tests/support/fake_host.h"
 
@@ -18,6 +19,20 @@ TEST(KernelParsing, ProcessNameMayHoldAnything) {
   EXPECT_EQ(process.start_ticks, 900);
   EXPECT_FALSE(ParseProcessStat("7 (cut short) R 3"));
   EXPECT_FALSE(ParseProcessStat(")("));
+}
+
+TEST(KernelParsing, AMemorySizeBeyondAnyMachineIsUnknown) {
+  const TempDir proc;
+  proc.Write("7",
+             {{"stat", "7 (a) R 3 7 9 0 -1 0 0 0 0 0 1 2 3 4 20 0 1 0 9 4096 18444073709551615"},
+              {"status", "VmHWM:\t18444073709551615 kB\n"},
+              {"smaps_rollup", "Pss: 4294967296 kB\n"}});
+  const Directory folder(proc.path());
+  const ProcessStat process = ReadProcessStat(folder, 7).value_or(ProcessStat{});
+  EXPECT_EQ(process.vmem_bytes, 4096);
+  EXPECT_EQ(process.rss_pages, std::nullopt);
+  EXPECT_EQ(ReadPeakRssBytes(folder, 7), std::nullopt);
+  EXPECT_EQ(ReadPssBytes(folder, 7), 0x1p42);
 }
 
 TEST(KernelParsing, UnknownDeviceCostsOnlyItsRow) {
