@@ -27,6 +27,14 @@ double WithoutRoundingError(double amount) {
   return std::abs(whole - amount) <= amount * 5e-16 ? whole : amount;
 }
 
+// Uses are divided by these. No real one is so far out, and an infinite quotient cannot be stored.
+void ForgetAbsurdDivisors(StagedRow& row) {
+  for (const Slot slot : {Slot::kCpuLimit, Slot::kCoresPerVcore, SlotFor(Metric::kCpuPeriods)}) {
+    const double divisor = row.Get(slot).value_or(0);
+    if (divisor != 0 && (divisor < 1e-9 || divisor >= 0x1p62)) row.known &= ~BitOf(slot);
+  }
+}
+
 // `claimed` is the allocation, if no request explains it.
 Limit LimitFrom(std::optional<double> amount, std::optional<double> stated,
                 std::optional<double> claimed, std::string cgroup) {
@@ -74,6 +82,7 @@ void Staging::Add(StagedRow& row) {
     container.ending.oom_killed = container.ending.oom_killed || row.Get(kOomKilled) > 0;
     row.known &= ~kOfTheRun;
   }
+  ForgetAbsurdDivisors(row);
   rows_.Add(row);
 }
 

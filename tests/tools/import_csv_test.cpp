@@ -153,6 +153,22 @@ TEST_F(ImportCsv, ColumnsOfAnotherLayoutAreMappedAndScaled) {
   EXPECT_EQ(TryImport("a.db", {input, "--column", "memory=at"}).status, 2);
 }
 
+TEST_F(ImportCsv, ADivisorThatWouldMakeARatioInfiniteIsUnknown) {
+  Import("a.db", {Saved("time,name,cpu_cores,cpu_limit_cores,cores_per_vcore,cpu_periods,"
+                        "cpu_throttled_periods\n1700000000,a,1,1e-320,1e-320,1e-320,1\n"
+                        "1700000010,a,1,4,2,10,1\n")});
+  EXPECT_EQ(Sql("a.db", "SELECT cpu_used_ratio, vcores_used, cpu_throttled_ratio FROM samples"),
+            "|1.0|\n0.25|0.5|0.1");
+  EXPECT_EQ(Sql("a.db", "SELECT cpu_used_ratio_mean, vcores_used_max FROM samples_1h"), "0.25|1.0");
+}
+
+TEST_F(ImportCsv, ALineReadsTheSameWithAndWithoutQuotationMarks) {
+  const std::string header = "time\tname\tcpu_cores\tpids\t\r\n";
+  Import("a.db", {Saved(header + "1700000000\t a b \t\t 3\t\r\n1700000010\t\"a b\"\t\t 3\t\r\n")});
+  EXPECT_EQ(Sql("a.db", "SELECT name, cpu_cores IS NULL, pids = 3 FROM samples"),
+            "a b|1|1\na b|1|1");
+}
+
 TEST_F(ImportCsv, ARecordingIsNeverImportedInto) {
   HistoryBuilder(dir_ / "recorded.db").Tick();
   const std::string input = Saved(kHeader + Rows(0, 2));

@@ -111,6 +111,15 @@ TEST_F(ImportFromPrometheus, APodItsPauseContainerAndASecondScraperAddNothing) {
             "shop/web/app|n1|0.5|10.0|2.0|0.1\nshop/web/proxy|n1|0.25|||");
 }
 
+TEST_F(ImportFromPrometheus, AQuotaOverNextToNoPeriodIsAnUnknownLimit) {
+  Import("a.db",
+         {Saved(ReplyJson({SeriesJson(kMemory, InPod("app"), {1}),
+                           SeriesJson("container_spec_cpu_quota", InPod("app"), {200000}),
+                           SeriesJson("container_spec_cpu_period", InPod("app"), {1e-305})})),
+          "--from", "prometheus"});
+  EXPECT_EQ(Sql("a.db", "SELECT cpu_limit_cores, cpu_limit_state FROM limits"), "|unknown");
+}
+
 TEST_F(ImportFromPrometheus, NoFallOfACounterMakesASpike) {
   Import("a.db", {Saved(ReplyJson(
                       {SeriesJson(kCpu, InPod("app"), {9000, 9060, 0, 9180, 9170, 9300, 30, 90})})),
