@@ -19,4 +19,6 @@ foreach(folder schema recorder queries tools system)
                        PROPERTIES LABELS ${folder} TIMEOUT 600)
 endforeach()
 
+add_subdirectory(fuzz)
+
 add_test(NAME Layers.DependOneWay COMMAND ${PROJECT_SOURCE_DIR}/tools/dev/check_layers)

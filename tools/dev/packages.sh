@@ -12,6 +12,7 @@ GUEST_PACKAGES=(qemu-system-x86 cpio sqlite3 "${ROOT_TEST_PACKAGES[@]}")
 GUEST_ONLY_PACKAGES=(docker.io containerd libdevmapper1.02.1)
 PACKAGING_PACKAGES=(dpkg-dev file groff-base)
 LINT_PACKAGES=(clang-format-19 clang-tidy-19 shellcheck)
+FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev)
 
 update_package_lists() {
   if ((EUID == 0)); then apt-get update -qq; else sudo apt-get update -qq; fi

@@ -1,0 +1,89 @@
+#include "recorder/ingest/loader.h"
+#include "recorder/ingest/prometheus_reply.h"
+#include "recorder/ingest/prometheus_source.h"
+#include "recorder/ingest/table_source.h"
+#include "schema/db/open.h"
+#include "schema/db/rollup_row.h"
+#include "tests/fuzz/require.h"
+#include "tests/fuzz/shared_file.h"
+#include "tests/fuzz/targets.h"
+
+namespace headroom {
+namespace {
+
+// One database serves all inputs, since each import is rolled back.
+struct ImportBench {
+  TempDir folder;
+  SharedFile input{folder, {"input"}};
+  Connection db = OpenForWriting(folder / "imported.db");
+};
+
+void IgnoreProgress(std::string_view /*activity*/, double /*share*/) {}
+
+void RequireFiniteDays(Connection& db) {
+  Yardsticks yardsticks(db);
+  for (Cursor days = db.Query("SELECT unix_ms FROM _bucket WHERE span_ms = ?", kDayMs);
+       days.Next();) {
+    ReadRollups(db, Subject::kContainer, Tier::kDay, BucketOf(Tier::kDay, days.Int(0)),
+                AllMembers(), yardsticks, [](int64_t /*container*/, const Summary& summary) {
+                  for (const Part& part : summary.parts) {
+                    Require(std::isfinite(part.sum) && std::isfinite(part.max) && part.min >= 0,
+                            "a rollup's figures are finite and not negative");
+                  }
+                });
+  }
+}
+
+void LoadAndCheck(Connection& db, Staging& staging) {
+  const Transaction never_committed(db);
+  const int64_t rows = LoadStaged(db, staging, IgnoreProgress).rows_added;
+  for (const char* count :
+       {"SELECT count(*) FROM _container_sample", "SELECT sum(samples) FROM _container_rollup_5m",
+        "SELECT sum(samples) FROM _container_rollup_1d",
+        "SELECT sum(samples) FROM _container_total"}) {
+    Require(db.Int(count).value_or(0) == rows, "every tier has every row");
+  }
+  RequireFiniteDays(db);
+  Require(!db.Int("SELECT 1 FROM _container_spell WHERE NOT cpu_limit_cores BETWEEN 0 AND 1e19"),
+          "a CPU limit is an amount");
+  Require(!db.Int("SELECT 1 FROM _container_spell WHERE to_ms < from_ms"), "a spell runs forwards");
+  Require(!db.Int("SELECT 1 FROM _container WHERE ended_ms < started_ms"), "a run runs forwards");
+  Require(LoadStaged(db, staging, IgnoreProgress).rows_added == 0, "a repeat adds nothing");
+}
+
+// Reading may refuse an input, but what was read must load.
+template <typename Stage>
+bool ImportWith(std::string_view input, const Stage& stage) {
+  static ImportBench bench;
+  bench.input.Write(input);
+  Staging staging(bench.folder.path());
+  try {
+    stage(OpenInput(bench.folder / "input", bench.folder.path()), staging);
+  } catch (const Error&) {
+    return false;
+  }
+  LoadAndCheck(bench.db, staging);
+  return staging.rows().size() > 0;
+}
+
+bool ImportTable(std::string_view input, TableFormat format) {
+  return ImportWith(input, [&](const InputFile& file, Staging& staging) {
+    StageTable(file, format, {}, IgnoreProgress, staging);
+  });
+}
+
+}  // namespace
+
+bool FuzzCsvImport(std::string_view input) { return ImportTable(input, TableFormat::kNative); }
+
+bool FuzzGwaImport(std::string_view input) { return ImportTable(input, TableFormat::kGwa); }
+
+bool FuzzPrometheusImport(std::string_view input) {
+  return ImportWith(input, [](const InputFile& file, Staging& staging) {
+    PrometheusSource source(staging);
+    ReadPrometheusReplies(file, std::bind_front(&PrometheusSource::Add, &source), IgnoreProgress);
+    source.Stage({}, -1, IgnoreProgress);
+  });
+}
+
+}  // namespace headroom
