@@ -17,8 +17,14 @@ constexpr int64_t kNodeManagerPollMs = kSecondMs;
 constexpr int64_t kNodeInfoRefreshMs = 30 * kSecondMs;
 constexpr int64_t kYarnNoExitCode = -1000;
 
+// No node has 2 PiB, and far more would not fit a column of bytes.
+std::optional<double> PlausibleMegabytes(JsonView megabytes) {
+  const std::optional<double> amount = megabytes.Number();
+  return amount >= 1 && amount <= INT32_MAX ? amount : std::nullopt;
+}
+
 std::optional<double> YarnMegabytes(JsonView megabytes) {
-  const std::optional<double> amount = megabytes.Positive();
+  const std::optional<double> amount = PlausibleMegabytes(megabytes);
   return amount ? std::optional(*amount * kMiB) : std::nullopt;
 }
 
@@ -65,8 +71,8 @@ int64_t NodeManager::Poll(int64_t now_ms, const std::stop_token& stop) {
 void NodeManager::TakeNodeInfo(JsonView info) {
   // Despite their names, these are what it may hand out.
   const JsonView pmem = info["totalPmemAllocatedContainersMB"];
-  const std::optional<double> pmem_mb = pmem.Positive();
-  const std::optional<double> vmem_mb = info["totalVmemAllocatedContainersMB"].Positive();
+  const std::optional<double> pmem_mb = PlausibleMegabytes(pmem);
+  const std::optional<double> vmem_mb = PlausibleMegabytes(info["totalVmemAllocatedContainersMB"]);
   if (!pmem_mb) return;
   view_.node_id = info["id"].Text();
   view_.grant = {YarnMegabytes(pmem), info["totalVCoresAllocatedContainers"].Positive()};

@@ -72,6 +72,8 @@ NextLook LookUpYarn(const NodeManagerView& node_manager,
   if (requests.memory_bytes) {
     description.vmem_limit_bytes = YarnVmemLimitBytes(
         *requests.memory_bytes, node_manager.vmem_ratio.value_or(kYarnDefaultVmemRatio));
+    // A giant ratio is a way to turn the limit off.
+    if (description.vmem_limit_bytes >= 0x1p62) description.vmem_limit_bytes.reset();
   }
   description.exit_code = told.exit_code;
 

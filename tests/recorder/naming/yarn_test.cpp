@@ -7,6 +7,7 @@
 
 #include "recorder/naming/classify.h"
 #include "recorder/naming/namer.h"
+#include "recorder/naming/node_manager.h"
 #include "schema/model/quantity.h"
 #include "tests/support/mock_server.h"
 #include "tests/support/naming_recorder.h"
@@ -34,6 +35,22 @@ TEST(YarnIds, VmemLimitAgreesWithJavaToTheByte) {
   EXPECT_EQ(YarnVmemLimitBytes(1536 * kMiB, 2.1), 3382286592);
   EXPECT_EQ(YarnVmemLimitBytes(2048 * kMiB, 2.1), 4509715456);
   EXPECT_EQ(YarnVmemLimitBytes(10240 * kMiB, 2.1), 22548578304);
+}
+
+TEST(YarnReplies, ASizeThatNoColumnCouldHoldIsUnknown) {
+  MockServer server;
+  server.Serve("*", R"({"nodeInfo": {"totalPmemAllocatedContainersMB": 1e14}, "container": [
+      {"id": "a", "totalMemoryNeededMB": 1e14}, {"id": "b", "totalMemoryNeededMB": 8192}]})");
+  NodeManager node({.base = server.url()});
+  node.Poll(0, {});
+  NodeManagerView view = node.view();
+  EXPECT_EQ(view.grant.memory_bytes, std::nullopt);
+  EXPECT_EQ(view.containers.at("a").memory_bytes, std::nullopt);
+  view.vmem_ratio = 2e9;
+  Dossier dossier{.description = {.runtime_id = "b"}};
+  LookUpYarn(view, {}, dossier);
+  EXPECT_EQ(dossier.description.memory_limit_bytes, 8 * kGiB);
+  EXPECT_EQ(dossier.description.vmem_limit_bytes, std::nullopt);
 }
 
 class YarnThread : public NamingRecorder {
