@@ -77,15 +77,17 @@ bool FuzzRuntimeFiles(std::string_view input) {
   static const RuntimeTree tree;
   tree.file.Write(input);
   HostFiles files{Directory(tree.folder.path())};
-  int named = files.UserName(1000) != "1000" ? 1 : 0;
-  named += LookUpAt("docker/" + IdOf('d'), [&](Dossier& each) { LookUpDocker(files, each); });
-  named += LookUpAt("machine.slice/libpod-" + IdOf('b') + ".scope",
-                    [&](Dossier& each) { LookUpPodman(files, each); });
-  for (const char digit : {'c', '0', 'd'}) {
-    named += LookUpAt("kubepods/burstable/pod12/" + IdOf(digit),
-                      [&](Dossier& each) { LookUpKubernetes(files, {}, each); });
-  }
-  return named > 0;
+  const auto docker = [&](Dossier& each) { LookUpDocker(files, each); };
+  const auto podman = [&](Dossier& each) { LookUpPodman(files, each); };
+  const auto kubernetes = [&](Dossier& each) { LookUpKubernetes(files, {}, each); };
+  const std::string pod = "kubepods/burstable/pod12/";
+  const std::array learnt{files.UserName(1000) != "1000",
+                          LookUpAt("docker/" + IdOf('d'), docker),
+                          LookUpAt("machine.slice/libpod-" + IdOf('b') + ".scope", podman),
+                          LookUpAt(pod + IdOf('c'), kubernetes),
+                          LookUpAt(pod + IdOf('0'), kubernetes),
+                          LookUpAt(pod + IdOf('d'), kubernetes)};
+  return learnt != decltype(learnt){};
 }
 
 bool FuzzPodList(std::string_view input) {
