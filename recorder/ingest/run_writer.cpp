@@ -7,6 +7,7 @@
 #include "recorder/store/node_register.h"
 #include "schema/db/json_columns.h"
 #include "schema/db/spells.h"
+#include "schema/model/time.h"
 
 namespace headroom {
 namespace {

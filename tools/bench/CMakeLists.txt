@@ -1,4 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(headroom_bench ${sources})
 target_link_libraries(headroom_bench PRIVATE test_support)
+target_compile_definitions(headroom_bench PRIVATE HEADROOM_BENCH_DATA="${PROJECT_BINARY_DIR}/bench")
 add_dependencies(headroom_bench headroom)

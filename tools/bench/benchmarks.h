@@ -26,4 +26,7 @@ void BenchSize(const std::filesystem::path& folder);
 // 400 simulated days of 100 containers through the real store, and then queries on the result.
 void BenchYear(const std::string& file);
 
+// Imports into a new file: generated tables, or else what these arguments of `import` name.
+void BenchImport(const std::vector<std::string>& arguments);
+
 }  // namespace headroom

@@ -14,6 +14,7 @@
 #include "schema/db/open.h"
 #include "schema/model/quantity.h"
 #include "schema/model/time.h"
+#include "tests/support/process.h"
 #include "tools/bench/benchmarks.h"
 #include "tools/bench/collect_lab.h"
 
@@ -213,7 +214,7 @@ double MeasureAtScale(const CgroupLab& lab, int64_t warm_up_ms, int64_t kept_des
 }  // namespace
 
 void BenchCollectCost() {
-  if (!std::filesystem::exists("/usr/bin/atop")) throw Error("it needs atop: apt-get install atop");
+  if (!HasProgram("atop")) throw Error("it needs atop on PATH, as tools/bench/run provides it");
   CgroupLab lab(kSecondMs);
   lab.GrowTo(kLabCgroups);
   const Footprint footprint = MeasureFootprint(lab);

@@ -8,7 +8,9 @@
 #include "recorder/os/clock.h"
 #include "recorder/os/http_session.h"
 #include "schema/db/json_columns.h"
+#include "schema/model/error.h"
 #include "schema/model/quantity.h"
+#include "schema/model/time.h"
 #include "tests/support/web.h"
 
 namespace headroom {

@@ -1,45 +1,58 @@
-#include <fmt/core.h>
-
+#include <algorithm>
+#include <cstdio>
 #include <exception>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "recorder/os/log.h"
+#include "schema/model/error.h"
 #include "tools/bench/benchmarks.h"
 
+namespace headroom {
+namespace {
+
+using Words = std::vector<std::string>;
+
+// Returns false for words that name no benchmark.
+bool RunBenchmark(const std::string& name, const Words& rest) {
+  const std::string first = rest.empty() ? "" : rest.front();
+  const std::filesystem::path folder = first.empty() ? HEADROOM_BENCH_DATA : first;
+  const std::vector<std::pair<std::string, std::function<void()>>> comparisons{
+      {"collect", BenchCollectCost},
+      {"scale", BenchCollectScale},
+      {"status", [&] { BenchStatus(folder); }},
+      {"report", [&] { BenchReport(folder); }},
+      {"size", [&] { BenchSize(folder); }}};
+  bool found = false;
+  for (const auto& [each, run] : comparisons) {
+    if (name != each && name != "all") continue;
+    run();
+    found = true;
+  }
+  if (name == "soak") {
+    const bool timed = !first.empty() && !first.starts_with('-');
+    if (!BenchSoak(timed ? std::stoll(first) : 20, {rest.begin() + (timed ? 1 : 0), rest.end()})) {
+      throw Error("it did not stay flat");
+    }
+  } else if (name == "year" && rest.size() == 1) {
+    BenchYear(first);
+  } else if (name == "import") {
+    BenchImport(rest);
+  } else {
+    return found;
+  }
+  return true;
+}
+
+}  // namespace
+}  // namespace headroom
+
 int main(int argc, char** argv) {
+  setlinebuf(stdout);
   try {
-    const std::vector<std::string> words(argv + 1, argv + argc);
-    const std::string part = words.size() > 1 ? words[1] : "";
-    if (!words.empty() && words[0] == "collect" &&
-        (part.empty() || part == "cost" || part == "scale")) {
-      if (part != "scale") headroom::BenchCollectCost();
-      if (part != "cost") headroom::BenchCollectScale();
-      return 0;
-    }
-    if (!words.empty() && words[0] == "soak") {
-      const bool timed = !part.empty() && !part.starts_with('-');
-      const std::vector<std::string> options(words.begin() + (timed ? 2 : 1), words.end());
-      return headroom::BenchSoak(timed ? std::stoll(part) : 20, options) ? 0 : 1;
-    }
-    if (words.size() == 2 && words[0] == "status") {
-      headroom::BenchStatus(words[1]);
-      return 0;
-    }
-    if (words.size() == 2 && words[0] == "report") {
-      headroom::BenchReport(words[1]);
-      return 0;
-    }
-    if (words.size() == 2 && words[0] == "size") {
-      headroom::BenchSize(words[1]);
-      return 0;
-    }
-    if (words.size() == 2 && words[0] == "year") {
-      headroom::BenchYear(words[1]);
-      return 0;
-    }
-    headroom::Log(
-        "usage: tools/bench/run collect [cost|scale] | soak [MINUTES] [OPTION...] | year FILE");
+    if (argc > 1 && headroom::RunBenchmark(argv[1], {argv + 2, argv + argc})) return 0;
+    headroom::Log("the benchmarks are listed at the top of tools/bench/run");
     return 2;
   } catch (const std::exception& failure) {
     headroom::Log(failure.what());
