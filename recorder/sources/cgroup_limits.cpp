@@ -129,8 +129,8 @@ std::shared_ptr<LimitLevel> LimitTree::LevelAt(Resource resource, const CgroupPl
 CgroupLimitReader::CgroupLimitReader(const CgroupMounts& mounts, const CgroupPaths& paths,
                                      LimitTree& tree, const std::string& payload_child)
     : mounts_(mounts), paths_(paths), tree_(tree) {
-  for (size_t index = 0; index < own_.size(); ++index) {
-    const auto resource = static_cast<Resource>(index);
+  for (const Resource resource : {Resource::kMemory, Resource::kCpuQuota, Resource::kCpuset}) {
+    const auto index = static_cast<size_t>(resource);
     const CgroupPlace place = mounts_.PlaceOf(ControllerOf(resource), paths_);
     if (place.hierarchy == nullptr) continue;
     own_[index] = std::make_shared<LimitLevel>(

@@ -27,17 +27,7 @@ class RandomHost : public FakeHost {
       each.stalls = (each.works || each.stalls) && !OneIn(4);
       if (each.works) Work(each);
       if (each.stalls) Stall(each.io_stall_us, io_stall_us_);
-      // None of these needs the container to run.
-      if (each.is_flooded) each.received_bytes += kFloodBytesPerTick;
-      if (OneIn(40)) Stall(each.cpu_stall_us, cpu_stall_us_);
-      if (OneIn(40)) each.written_bytes += Below(kMiB);
-      if (OneIn(40)) each.usage_bytes -= Below(each.usage_bytes / 2);
-      if (OneIn(60)) ++each.periods;
-      if (OneIn(60)) Cgroup(OneIn(3) ? "lab" : each.path(), {{"memory.max", Line(Below(kGiB))}});
-      if (OneIn(150)) {
-        ++each.kills;
-        ++kills_;
-      }
+      ActFromOutside(each);
     }
     if (OneIn(100)) Start(containers_.emplace_back());
     Publish();
@@ -73,6 +63,19 @@ class RandomHost : public FakeHost {
     container.inactive_bytes = Below(kMiB);
     container.tasks = 1 + Below(9);
     container.sent_bytes += Below(kMiB);
+  }
+  // None of this needs the container to run.
+  void ActFromOutside(Container& each) {
+    if (each.is_flooded) each.received_bytes += kFloodBytesPerTick;
+    if (OneIn(40)) Stall(each.cpu_stall_us, cpu_stall_us_);
+    if (OneIn(40)) each.written_bytes += Below(kMiB);
+    if (OneIn(40)) each.usage_bytes -= Below(each.usage_bytes / 2);
+    if (OneIn(60)) ++each.periods;
+    if (OneIn(60)) Cgroup(OneIn(3) ? "lab" : each.path(), {{"memory.max", Line(Below(kGiB))}});
+    if (OneIn(150)) {
+      ++each.kills;
+      ++kills_;
+    }
   }
   void Stall(int64_t& own_us, int64_t& hosts_us) {
     own_us += 1 + Below(999'999);

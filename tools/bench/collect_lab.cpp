@@ -68,10 +68,15 @@ void RemoveCgroupFolders(const Folders* folders) {
   delete folders;
 }
 
-void RemoveScratchFolder(const std::filesystem::path* folder) {
-  std::error_code ignored;
-  remove_all(*folder, ignored);
-  delete folder;
+std::shared_ptr<std::filesystem::path> MakeScratchFolder(const std::string& name) {
+  PauseMs(0);  // From here on a signal leaves time to clean up.
+  const std::filesystem::path path = std::filesystem::temp_directory_path() / name;
+  if (!create_directory(path)) throw Error(path.string() + " is in the way");
+  return {new std::filesystem::path(path), [](const std::filesystem::path* folder) {
+            std::error_code ignored;
+            remove_all(*folder, ignored);
+            delete folder;
+          }};
 }
 
 }  // namespace
@@ -102,20 +107,17 @@ CgroupLab::CgroupLab(int64_t work_period_ms)
     : work_period_ms_(work_period_ms),
       name_(fmt::format("headroom-bench-{}", getpid())),
       load_(new(MapPages(1, MAP_SHARED)) std::atomic<LabLoad>(LabLoad::kAll),
-            [](void* page) { munmap(page, 1); }) {
-  PauseMs(0);
-  const std::filesystem::path scratch = std::filesystem::temp_directory_path() / name_;
-  if (!create_directory(scratch)) throw Error(scratch.string() + " is in the way");
-  scratch_.reset(new std::filesystem::path(scratch), RemoveScratchFolder);
-  parent_.emplace(OwnCgroupFolders(), name_);
-  parent_->Set("cgroup.subtree_control", "+cpu +memory +io +pids");
-  meter_.emplace(parent_->folders(), "meter");
+            [](void* page) { munmap(page, 1); }),
+      scratch_(MakeScratchFolder(name_)),
+      parent_(OwnCgroupFolders(), name_),
+      meter_(parent_.folders(), "meter") {
+  parent_.Set("cgroup.subtree_control", "+cpu +memory +io +pids");
 }
 
 void CgroupLab::AddContainer() {
   PauseMs(0);
   const int64_t number = added_++;
-  const Group group(parent_->folders(), fmt::format("c{}", number));
+  const Group group(parent_.folders(), fmt::format("c{}", number));
   for (const char* file : {"memory.max", "memory.limit_in_bytes"}) {
     group.Set(file, std::to_string((1 + number % 8) * 128 * kMiB));
   }
@@ -177,7 +179,7 @@ bool CgroupLab::Holds(const std::string& path) const {
 }
 
 int64_t CgroupLab::MeteredKernelBytes() const {
-  for (const std::filesystem::path& path : meter_->folders()) {
+  for (const std::filesystem::path& path : meter_.folders()) {
     const Directory folder(path);
     if (const Count v1 = ParseCount(folder.Read("memory.kmem.usage_in_bytes"))) return *v1;
     if (const Count v2 = PickCount(folder.Read("memory.stat"), "kernel")) return *v2;

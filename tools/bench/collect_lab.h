@@ -5,7 +5,6 @@
 #include <deque>
 #include <filesystem>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -46,7 +45,7 @@ class CgroupLab {
   [[nodiscard]] bool Holds(const std::string& path) const;
 
   // Moves the calling process into a cgroup that is no container, and tells that cgroup's charge.
-  void EnterMeter() const { meter_->Enter(); }
+  void EnterMeter() const { meter_.Enter(); }
   [[nodiscard]] int64_t MeteredKernelBytes() const;
 
  private:
@@ -71,8 +70,8 @@ class CgroupLab {
   std::string name_;
   std::shared_ptr<std::atomic<LabLoad>> load_;  // In memory that the members share.
   std::shared_ptr<std::filesystem::path> scratch_;
-  std::optional<Group> parent_;
-  std::optional<Group> meter_;
+  Group parent_;
+  Group meter_;
   std::deque<Container> containers_;
   int64_t added_ = 0;
 };

@@ -19,7 +19,7 @@
 namespace headroom {
 
 void PauseMs(int64_t duration_ms) {
-  static Signals signals{SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+  static const Signals signals{SIGINT, SIGTERM, SIGHUP, SIGPIPE};
   if (signals.Wait(duration_ms * 1000)) throw Error("interrupted");
 }
 

@@ -35,9 +35,10 @@ SoakReading TakeSoakReading(const Contender& recorder, const CgroupLab& lab) {
 // Each throws if it fails.
 void RunSoakReaders(const CgroupLab& lab) {
   MeasureCommand({HEADROOM_BINARY, "status", "--db", lab.database(), "--window", "10s"});
-  MeasureCommand({"sqlite3", "-readonly", "-cmd", ".timeout 5000", lab.database(),
-                  "SELECT name, avg(cpu_cores) FROM samples"
-                  " WHERE time > datetime('now', '-10 seconds') GROUP BY name"});
+  const std::string sql =
+      "SELECT name, avg(cpu_cores) FROM samples"
+      " WHERE time > datetime('now', '-10 seconds') GROUP BY name";
+  MeasureCommand({"sqlite3", "-readonly", "-cmd", ".timeout 5000", lab.database(), sql});
 }
 
 // Caches and the file fill up in the first half. The last quarter's highest may then exceed that of
