@@ -58,15 +58,16 @@ bool ReadCgroupOf(const CgroupMounts& mounts) {
   CgroupPaths paths;
   paths.fill("c");
   DescriptorBudget budget;
-  const CgroupUse use = CgroupUseReader(mounts, paths, budget).Read();
+  CgroupUseReader use_reader(mounts, paths, budget);
+  CgroupUse use = use_reader.ReadSigns(true);
+  use_reader.ReadDetails(use);
   RequireCounts({use.cpu_us, use.system_us, use.periods, use.throttled_periods, use.usage_bytes,
                  use.WorkingSetBytes(), use.anon_bytes, use.file_bytes, use.swap_bytes,
                  use.peak_bytes, use.oom_kills, use.cpu_stall_us, use.pids});
   RequireTraffic(use.disks);
   LimitTree tree(budget);
   tree.StartTick();
-  CgroupLimitReader reader(mounts, paths, tree);
-  reader.Reset("");
+  CgroupLimitReader reader(mounts, paths, tree, "");
   const Limits limits = reader.Read(8);
   RequireAmount(limits.memory_bytes.in_effect, "the memory limit");
   RequireAmount(limits.cpu_cores.in_effect, "the CPU limit");
