@@ -24,7 +24,7 @@ std::optional<ProcessStat> ParseProcessStat(FileText text) {
     field[number] = ParseCount(TakeWord(rest));
   const Count pid = ParseCount(text->substr(0, open));
   const Count parent_pid = field[4];
-  const Count start_ticks = field[22];
+  const Count start_ticks = Plausible(field[22]);
   if (!pid || !parent_pid || !start_ticks) return std::nullopt;
   return ProcessStat{.pid = *pid,
                      .comm = std::string(text->substr(open + 1, close - open - 1)),

@@ -50,8 +50,9 @@ bool Roller::Step(int64_t urgent_ms) {
     if (!open_) open_ = Run{.delta = {.bucket = bucket}};
     samples += 1 + Read(*tick, *open_, yardsticks);
   }
-  if (!closed.empty()) Commit(closed);
-  return samples > 0 || !closed.empty();
+  if (closed.empty()) return samples > 0;
+  Commit(std::move(closed));
+  return true;
 }
 
 int64_t Roller::Read(const RawTick& tick, Run& run, Yardsticks& yardsticks) {
@@ -79,14 +80,14 @@ int64_t Roller::Read(const RawTick& tick, Run& run, Yardsticks& yardsticks) {
   return samples;
 }
 
-void Roller::Commit(const std::vector<Run>& runs) {
+void Roller::Commit(std::vector<Run> runs) {
   Transaction transaction(db_);
   RollupWriter writer(db_);
-  for (const Run& run : runs) {
-    writer.Add(run.delta);
+  for (Run& run : runs) {
     for (const auto& [node, member] : run.delta.members[static_cast<size_t>(Subject::kNode)]) {
       AddToTotals(db_, Subject::kNode, node, member.summary, member.seen);
     }
+    writer.Absorb(std::move(run.delta));
     for (const auto& [node, span] : run.coverage) AddCoverage(db_, node, span);
   }
   writer.Finish();

@@ -36,7 +36,7 @@ class Roller {
 
   std::optional<RawTick> NextDueTick(int64_t newest_ms, int64_t urgent_ms);
   int64_t Read(const RawTick& tick, Run& run, Yardsticks& yardsticks);
-  void Commit(const std::vector<Run>& runs);
+  void Commit(std::vector<Run> runs);
 
   Connection& db_;
   int64_t read_tick_;

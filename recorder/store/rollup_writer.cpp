@@ -14,44 +14,73 @@ namespace {
 // packs it again, which is worth it unless most of its rows belong to containers that have ended.
 constexpr int64_t kMostRewrittenPerChangedRow = 3;
 
+// Its histograms wait encoded, in a fifth of the memory.
+struct StoredRollup {
+  Summary summary;
+  std::array<std::string, kDistributedMetrics.size()> histograms;
+};
+
 }  // namespace
 
-void BucketDelta::Add(Subject subject, int64_t member, const Summary& summary, const Window& seen) {
-  const auto [entry, is_new] = members[static_cast<size_t>(subject)].try_emplace(member);
-  Window& known = entry->second.seen;
-  known = is_new ? seen
-                 : Window{std::min(known.from_ms, seen.from_ms), std::max(known.to_ms, seen.to_ms)};
-  entry->second.summary.Merge(summary);
+void BucketDelta::Add(const BucketDelta& later) {
+  for (size_t subject = 0; subject < members.size(); ++subject) {
+    for (const auto& [row, member] : later.members[subject]) {
+      const auto [entry, is_new] = members[subject].try_emplace(row, member);
+      if (is_new) continue;
+      auto& [summary, seen] = entry->second;
+      seen = {std::min(seen.from_ms, member.seen.from_ms), std::max(seen.to_ms, member.seen.to_ms)};
+      summary.Merge(member.summary);
+    }
+  }
+}
+
+void BucketDelta::Absorb(BucketDelta later) {
+  for (size_t subject = 0; subject < members.size(); ++subject) {
+    members[subject].merge(later.members[subject]);
+  }
+  Add(later);
+}
+
+void RollupWriter::Add(const BucketDelta& five_minutes) {
+  Write(Tier::kFiveMinutes, five_minutes);
+  Held(Tier::kHour, five_minutes.bucket).Add(five_minutes);
+}
+
+void RollupWriter::Absorb(BucketDelta five_minutes) {
+  Write(Tier::kFiveMinutes, five_minutes);
+  BucketDelta& hour = Held(Tier::kHour, five_minutes.bucket);
+  hour.Absorb(std::move(five_minutes));
 }
 
 void RollupWriter::Write(Tier tier, const BucketDelta& delta) {
-  const int64_t end_ms = delta.bucket * SpanMs(tier);
   const bool bucket_is_new = db_.Run(
                                  "INSERT OR IGNORE INTO _bucket (span_ms, unix_ms, time)"
                                  " VALUES (?1, ?2, datetime(?2 / 1000, 'unixepoch'))",
-                                 SpanMs(tier), end_ms) > 0;
+                                 SpanMs(tier), delta.bucket * SpanMs(tier)) > 0;
   for (const Subject subject : kSubjects) MergeRows(subject, tier, delta, bucket_is_new);
-  if (tier == Tier::kDay) {
-    for (const auto& [container, member] :
-         delta.members[static_cast<size_t>(Subject::kContainer)]) {
-      AddToTotals(db_, Subject::kContainer, container, member.summary, member.seen);
-    }
-    return;
-  }
-  const Tier coarser = Coarser(tier);
-  const int64_t bucket = BucketOf(coarser, end_ms);
-  if (held_.contains(coarser) && held_.at(coarser).bucket != bucket) WriteHeld(coarser);
-  BucketDelta& held = held_[coarser];
+}
+
+BucketDelta& RollupWriter::Held(Tier tier, int64_t finer_bucket) {
+  const int64_t bucket = BucketOf(tier, finer_bucket * SpanMs(Finer(tier)));
+  if (held_.contains(tier) && held_.at(tier).bucket != bucket) WriteHeld(tier);
+  BucketDelta& held = held_[tier];
   held.bucket = bucket;
-  for (const Subject subject : kSubjects) {
-    for (const auto& [row, member] : delta.members[static_cast<size_t>(subject)]) {
-      held.Add(subject, row, member.summary, member.seen);
-    }
-  }
+  return held;
 }
 
 void RollupWriter::WriteHeld(Tier tier) {
-  if (const auto held = held_.extract(tier)) Write(tier, held.mapped());
+  const auto held = held_.extract(tier);
+  if (!held) return;
+  BucketDelta& delta = held.mapped();
+  Write(tier, delta);
+  if (tier == Tier::kHour) {
+    BucketDelta& day = Held(Tier::kDay, delta.bucket);
+    day.Absorb(std::move(delta));
+    return;
+  }
+  for (const auto& [container, member] : delta.members[static_cast<size_t>(Subject::kContainer)]) {
+    AddToTotals(db_, Subject::kContainer, container, member.summary, member.seen);
+  }
 }
 
 void RollupWriter::Finish() {
@@ -77,11 +106,16 @@ void RollupWriter::MergeRows(Subject subject, Tier tier, const BucketDelta& delt
       !db_.Int(fmt::format("SELECT id FROM {} WHERE id BETWEEN ? AND ? LIMIT 1 OFFSET ?",
                            SeriesTable(subject, tier)),
                first, last, most_rows);
-  std::map<int64_t, Summary> rows;
+  std::map<int64_t, StoredRollup> rows;
   const auto load = [&](MemberRange range) {
-    const auto keep = [&](int64_t row, const Summary& stored) { rows[row].Merge(stored); };
-    ReadRollups(db_, subject, tier, delta.bucket, range, yardsticks_, keep);
-    if (HasHistograms(tier)) ReadHistograms(db_, subject, tier, delta.bucket, range, keep);
+    ReadRollups(db_, subject, tier, delta.bucket, range, yardsticks_,
+                [&](int64_t row, const Summary& stored) { rows[row].summary = stored; });
+    if (!HasHistograms(tier)) return;
+    ReadHistograms(db_, subject, tier, delta.bucket, range,
+                   [&](int64_t row, const Summary& stored) {
+                     std::ranges::transform(stored.histograms, rows[row].histograms.begin(),
+                                            &Histogram::Encode);
+                   });
   };
   if (rewrite) {
     load(AllMembers());
@@ -92,9 +126,17 @@ void RollupWriter::MergeRows(Subject subject, Tier tier, const BucketDelta& delt
   }
   for (const auto& [row, member] : changed) {
     if (!rewrite) load({row, row});
-    rows[row].Merge(member.summary);
+    rows.try_emplace(row);
   }
-  for (const auto& [row, summary] : rows) batch.Add(delta.bucket, row, summary);
+  while (!rows.empty()) {
+    const auto entry = rows.extract(rows.begin());
+    auto& [summary, histograms] = entry.mapped();
+    std::ranges::transform(histograms, summary.histograms.begin(), Histogram::Decode);
+    if (const auto member = changed.find(entry.key()); member != changed.end()) {
+      summary.Merge(member->second.summary);
+    }
+    batch.Add(delta.bucket, entry.key(), summary);
+  }
 }
 
 void AddCoverage(Connection& db, int64_t node, Window span) {

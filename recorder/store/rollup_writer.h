@@ -23,7 +23,9 @@ struct BucketDelta {
   int64_t bucket = 0;
   std::array<std::map<int64_t, Member>, kSubjects.size()> members;  // By subject, then row id.
 
-  void Add(Subject subject, int64_t member, const Summary& summary, const Window& seen);
+  void Add(const BucketDelta& later);
+  // The same without copies, since a delta of a thousand containers takes megabytes.
+  void Absorb(BucketDelta later);
   [[nodiscard]] int64_t rows() const { return std::ssize(members[0]) + std::ssize(members[1]); }
 };
 
@@ -33,12 +35,15 @@ class RollupWriter {
  public:
   explicit RollupWriter(Connection& db) : db_(db), yardsticks_(db) {}
 
-  void Add(const BucketDelta& five_minutes) { Write(Tier::kFiveMinutes, five_minutes); }
+  void Add(const BucketDelta& five_minutes);
+  void Absorb(BucketDelta five_minutes);
   // Writes all that is still held, without which any tier may lack rows.
   void Finish();
 
  private:
   void Write(Tier tier, const BucketDelta& delta);
+  // Where a delta of the next finer tier goes.
+  BucketDelta& Held(Tier tier, int64_t finer_bucket);
   void WriteHeld(Tier tier);
   void MergeRows(Subject subject, Tier tier, const BucketDelta& delta, bool bucket_is_new);
 

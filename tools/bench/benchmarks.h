@@ -12,6 +12,9 @@ void BenchCollectCost();
 // The same on 10,000, beside 1,000 with the same share of kept descriptors.
 void BenchCollectScale();
 
+// /metrics of those 1,000, and then their ticks under wrk.
+void BenchScrape();
+
 // The daemon at 100 ms with churn, readers and short retention. Returns whether it stayed flat.
 bool BenchSoak(int64_t minutes, const std::vector<std::string>& record_options);
 

@@ -21,6 +21,7 @@ bool RunBenchmark(const std::string& name, const Words& rest) {
   const std::vector<std::pair<std::string, std::function<void()>>> comparisons{
       {"collect", BenchCollectCost},
       {"scale", BenchCollectScale},
+      {"scrape", BenchScrape},
       {"status", [&] { BenchStatus(folder); }},
       {"report", [&] { BenchReport(folder); }},
       {"size", [&] { BenchSize(folder); }}};

@@ -17,7 +17,7 @@ FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev)
 
 # Peers for tests and benchmarks. Installed, the first three would each start a daemon.
 UNPACKED_PEERS=(prometheus victoria-metrics atop)
-PEER_PACKAGES=(wrk openssl iproute2 libzstd1)
+PEER_PACKAGES=(wrk curl openssl iproute2 libzstd1)
 
 update_package_lists() {
   if ((EUID == 0)); then apt-get update -qq; else sudo apt-get update -qq; fi
