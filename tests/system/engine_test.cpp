@@ -105,23 +105,23 @@ void ExpectEverySample(const Engine& engine, const std::string& file, const std:
 TEST_P(EachEngine, ThreeRecordersLoseNothingToAnOutageOrAKillAndImportBack) {
   Engine engine(*network, GetParam(), folder.path());
   const std::array hosts{BusyHost(0.2), BusyHost(0.7), BusyHost(1.3)};
-  std::array<std::optional<Process>, 3> recorders;
+  std::array<std::unique_ptr<Process>, 3> recorders;
   const auto file = [&](size_t index) { return folder / fmt::format("n{}.db", index); };
   const auto start = [&](size_t index) {
-    recorders[index].emplace(hosts[index].RecordCommand(
+    recorders[index] = std::make_unique<Process>(hosts[index].RecordCommand(
         file(index), {"--node-name", fmt::format("n{}", index), "--push-url", engine.write_url}));
   };
   for (size_t index = 0; index < hosts.size(); ++index) start(index);
   AwaitMoreTicks(file(2), 12);
   engine.Stop();
   AwaitMoreTicks(file(2), 12);
-  recorders[0].value().Stop(SIGKILL);
+  recorders[0]->Stop(SIGKILL);
   AwaitMoreTicks(file(2), 5);
   start(0);
   engine.Start();
   AwaitMoreTicks(file(0), 10);
-  for (std::optional<Process>& recorder : recorders) {
-    const Finished finished = recorder.value().Stop(SIGTERM);
+  for (std::unique_ptr<Process>& recorder : recorders) {
+    const Finished finished = recorder->Stop(SIGTERM);
     EXPECT_EQ(finished.status, 0);
     EXPECT_THAT(finished.err, testing::Not(testing::HasSubstr("rejected")));
   }

@@ -54,14 +54,15 @@ class Serve : public testing::Test {
   }
   void Start(std::vector<std::string> options = {}) {
     options.insert(options.begin(), {"serve", "--db", file, "--listen", "0"});
-    url = ListeningUrl(server.emplace(Headroom(options)));
+    server = std::make_unique<Process>(Headroom(options));
+    url = ListeningUrl(*server);
   }
 
   const std::string markup_name = "</script><img src=x onerror=alert(1)>";
   TempDir folder;
   std::string file = folder / "a.db";
   HistoryBuilder builder{file};
-  std::optional<Process> server;
+  std::unique_ptr<Process> server;
   std::string url;
 };
 
@@ -82,7 +83,7 @@ TEST_F(Serve, EachRouteGivesWhatItsCommandPrints) {
   EXPECT_EQ(Fetch(url + "/report?window=1d").body,
             RunProcess(Headroom({"report", "--db", file, "--window=1d", "--format=html"})).out);
   EXPECT_EQ(FetchJson(url + "/jmx?qry=*:name=NodeManagerMetrics,*")["beans"].size(), 1);
-  EXPECT_EQ(server.value().Stop(SIGTERM).err, fmt::format("headroom: listening on {}\n", url));
+  EXPECT_EQ(server->Stop(SIGTERM).err, fmt::format("headroom: listening on {}\n", url));
 }
 
 TEST_F(Serve, AWrongRequestGetsItsStatusAndCauseAndNoRouteTakesAFile) {
@@ -153,7 +154,7 @@ TEST_F(Serve, ClientsThatStallKeepNobodyOutAndDoNotPinTheWal) {
   builder.Tick();
   EXPECT_TRUE(Eventually(
       [&] { return builder.store().db().Int("PRAGMA wal_checkpoint(TRUNCATE)") == 0; }, 10));
-  EXPECT_EQ(server.value().Stop(SIGTERM).status, 0);
+  EXPECT_EQ(server->Stop(SIGTERM).status, 0);
 }
 
 TEST_F(Serve, AQueryThatIsOverdueIsCutShort) {

@@ -94,6 +94,29 @@ void RequireSameFigures(const Engine& engine, const Json& status, const std::str
   }
 }
 
+struct StatusRace {
+  std::string window;
+  std::string format;
+  bool all_metrics = false;  // For VictoriaMetrics. `status` always works out all.
+  int runs = 0;
+  double least_speedup = 0;
+};
+
+void RunRace(const StatusRace& race, const Engine& engine, const std::string& file) {
+  const auto ours = [&] {
+    MeasureCommand({HEADROOM_BINARY, "status", "--db", file, "--window", race.window, "--format",
+                    race.format});
+  };
+  const auto theirs = [&] {
+    for (const std::string& query : StatisticsQueries(race.window, race.all_metrics)) {
+      if (Fetch(engine.QueryUrl(query, kMonthEndMs)).status != 200) throw Error(query + " failed");
+    }
+  };
+  PrintRace(fmt::format("{} as {}, against {}", race.window, race.format,
+                        race.all_metrics ? "all metrics" : "CPU and memory"),
+            MediansMs(race.runs, ours, theirs), race.least_speedup);
+}
+
 }  // namespace
 
 void BenchStatus(const std::filesystem::path& folder) {
@@ -113,25 +136,14 @@ void BenchStatus(const std::filesystem::path& folder) {
 
   fmt::print("status of 100 containers, beside VictoriaMetrics\n");
   for (const std::string window : {"5m", "1d", "30d"}) {
-    const bool month = window == "30d";
     RequireSameFigures(engine, HeadroomJson({"status", "--db", file, "--window", window}), window);
-    for (const bool all_metrics : {true, false}) {
-      if (month && all_metrics) continue;
-      const auto ours = [&] {
-        MeasureCommand({HEADROOM_BINARY, "status", "--db", file, "--window", window,
-                        all_metrics || month ? "--format=json" : "--format=table"});
-      };
-      const auto theirs = [&] {
-        for (const std::string& query : StatisticsQueries(window, all_metrics)) {
-          if (Fetch(engine.QueryUrl(query, kMonthEndMs)).status != 200)
-            throw Error(query + " failed");
-        }
-      };
-      PrintRace(
-          fmt::format("{} as {}, against {}", window, all_metrics || month ? "JSON" : "a table",
-                      all_metrics ? "all metrics" : "CPU and memory"),
-          MediansMs(window == "5m" ? 31 : (month ? 3 : 9), ours, theirs), month ? 10 : 1);
-    }
+  }
+  for (const StatusRace& race : std::initializer_list<StatusRace>{{"5m", "json", true, 31, 1},
+                                                                  {"5m", "table", false, 31, 1},
+                                                                  {"1d", "json", true, 9, 1},
+                                                                  {"1d", "table", false, 9, 1},
+                                                                  {"30d", "json", false, 3, 10}}) {
+    RunRace(race, engine, file);
   }
 }
 

@@ -42,7 +42,7 @@ class Site {
   Response Answer(const Request& request) {
     Response response = AnswerOrRefuse(request);
     // The recorder runs for a year, and should not keep the memory of its largest query.
-    if (!IsUrgent(request)) malloc_trim(0);
+    if (!IsUrgent(request)) std::ignore = malloc_trim(0);
     return response;
   }
 

@@ -54,6 +54,7 @@ std::string TokenIn(std::string_view authorization) {
 
 // One client. Its fields belong to the network's thread.
 struct Link {
+  using Parser = http::request_parser<http::empty_body>;
   enum class Phase : uint8_t { kReading, kAnswering, kWriting };
 
   explicit Link(Tcp::socket accepted) : socket(std::move(accepted)) {}
@@ -67,7 +68,7 @@ struct Link {
   Phase phase = Phase::kReading;
   SteadyClock::time_point deadline;
   boost::beast::flat_buffer input{2 * size_t{kLargestHeaderBytes}};
-  std::optional<http::request_parser<http::empty_body>> parser;
+  std::unique_ptr<Parser> parser;  // A new one for each request.
   std::shared_ptr<const std::string> body;
   http::response<http::span_body<const char>> output;
 };
@@ -153,7 +154,7 @@ class HttpServer::Engine {
   void Read(const LinkPointer& link) {
     link->Enter(Link::Phase::kReading, kTransferPatience);
     link->body.reset();
-    auto& parser = link->parser.emplace();
+    auto& parser = *(link->parser = std::make_unique<Link::Parser>());
     parser.header_limit(kLargestHeaderBytes);
     http::async_read_header(
         link->socket, link->input, parser, [this, link](const Failure& failure, size_t /*bytes*/) {
@@ -171,7 +172,6 @@ class HttpServer::Engine {
   }
 
   void Dispatch(const LinkPointer& link) {
-    if (!link->parser) return;
     const auto& head = link->parser->get();
     // A body is never read, so nothing can follow one.
     const bool keep_alive = head.keep_alive() && link->parser->is_done();
@@ -226,7 +226,7 @@ class HttpServer::Engine {
     output.set(http::field::x_frame_options, "DENY");
     for (const auto& [name, value] : response.headers) output.insert(name, value);
     output.content_length(link->body->size());
-    const bool parsed = link->parser && link->parser->is_header_done();
+    const bool parsed = link->parser->is_header_done();
     if (parsed) output.version(link->parser->get().version());
     output.keep_alive(keep_alive);
     if (!parsed || link->parser->get().method() != http::verb::head) {

@@ -56,10 +56,10 @@ void AddStat(Json& bean, const std::string& prefix, const std::string& unit, con
   const double share = static_cast<double>(summary.part(metric).covered_ms) /
                        static_cast<double>(std::max<int64_t>(1, summary.covered_ms));
   const double count = std::round(share * static_cast<double>(summary.samples));
-  for (const std::string span : {"", "I"}) {
-    SetKnown(bean, prefix + span + "NumUsage", count);
-    SetKnown(bean, prefix + span + "Min" + unit, Times(summary.Min(metric), scale));
-    SetKnown(bean, prefix + span + "Max" + unit, Times(summary.Max(metric), scale));
+  for (const std::string& start : {prefix, prefix + "I"}) {
+    SetKnown(bean, start + "NumUsage", count);
+    SetKnown(bean, fmt::format("{}Min{}", start, unit), Times(summary.Min(metric), scale));
+    SetKnown(bean, fmt::format("{}Max{}", start, unit), Times(summary.Max(metric), scale));
   }
   SetKnown(bean, prefix + "Avg" + unit, Times(summary.Mean(metric), scale));
   SetKnown(bean, prefix + "Stdev" + unit,

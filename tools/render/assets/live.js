@@ -51,6 +51,8 @@ async function ask(route, parameters = {}) {
   return answer;
 }
 
+/** Swedish dates are those of ISO 8601, which every reader takes the same way. @param {string} time */
+const localTime = (time) => new Date(time).toLocaleString("sv", { timeZoneName: "short" });
 /** @param {Figure} number @returns {Cell} */
 const cores = (number) => ({ text: formatAmount(number, "cores"), number });
 /** @param {Figure} number @returns {Cell} */
@@ -108,7 +110,7 @@ const CONTAINER_COLUMNS = [
 
 /** @type {Column<{time: string, kind: string, detail: Record<string, unknown>}>[]} */
 const EVENT_COLUMNS = [
-  ["Time", "", (row) => ({ text: new Date(row.time).toLocaleString() })],
+  ["Time", "", (row) => ({ text: localTime(row.time) })],
   ["Event", "", (row) => ({ text: row.kind, tone: row.kind === "oom_kill" ? "alarm" : "" })],
   ["Detail", "name", (row) => ({ text: Object.entries(row.detail)
     .filter(([, value]) => value !== null).map((entry) => entry.join(": ")).join(", ") })],
@@ -252,7 +254,7 @@ async function refresh() {
   view.containers = status.containers;
   view.chosen ??= view.containers[0];
   showContainers();
-  const time = new Date(status.to).toLocaleString(undefined, { timeZoneName: "short" });
+  const time = localTime(status.to);
   const except = stopped.length > 0 ? `. Not being recorded: ${stopped.join(", ")}` : "";
   showState(live.length > 0 ? `Live, as of ${time}${except}`
     : `Not being recorded: this is how things stood at ${time}`, except ? "warning" : "quiet");
