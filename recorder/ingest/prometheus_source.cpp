@@ -158,14 +158,15 @@ std::optional<PrometheusPoint> PrometheusSource::Gain(Series& series,
 void PrometheusSource::Take(Series& series, const PrometheusPoint& point) {
   StagedRow& row = *series.target;
   const SeriesRole role = series.metric->role;
-  if (Run* run = series.run; run != nullptr && run->is_own &&
-                             std::exchange(run->taken_ms, point.unix_ms) != point.unix_ms) {
+  Run* const run = series.run;
+  const bool is_own = run != nullptr && run->is_own;
+  if (is_own && std::exchange(run->taken_ms, point.unix_ms) != point.unix_ms) {
     // Each of its samples repeats all limits, so one that is absent has been lifted.
     run->specs.known = run->in_effect.known = 0;
     run->cpu_period.reset();
   }
-  if (role == SeriesRole::kPeriod) {
-    series.run->cpu_period = point.value;
+  if (run != nullptr && role == SeriesRole::kPeriod) {
+ run->cpu_period = point.value;
     return;
   }
   if (role == SeriesRole::kSpec || role == SeriesRole::kInEffect || role == SeriesRole::kResource ||
@@ -177,14 +178,14 @@ void PrometheusSource::Take(Series& series, const PrometheusPoint& point) {
   if (row.unix_ms != point.unix_ms || !row.Has(Slot::kStored)) {
     row.unix_ms = point.unix_ms;
     row.known = BitOf(Slot::kStored);  // Marks it as begun, since there may be no value yet.
-    if (series.run != nullptr) sampled_.push_back(series.run);
+    if (run != nullptr) sampled_.push_back(run);
   }
   double value = point.value;
   if (role != SeriesRole::kGauge) {
     const std::optional<PrometheusPoint> gain = Gain(series, point);
     if (!gain) return;
     value = role == SeriesRole::kCount ? gain->value : gain->value / ToSeconds(gain->unix_ms);
-    if (series.slot == SlotFor(Metric::kCpu) && series.run->is_own) {
+    if (is_own && series.slot == SlotFor(Metric::kCpu)) {
       row.Set(Slot::kIntervalMs, static_cast<double>(gain->unix_ms));
     }
   }
