@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "schema/db/layout.h"
 #include "schema/db/rollup_row.h"
 #include "schema/db/sample_row.h"
 
@@ -34,49 +33,33 @@ void UseRowsOfTicks(Connection& db, Cursor ticks, const UseRowVisitor& visit) {
   }
 }
 
-std::string UseRowSql(Tier tier) {
-  const MetricInfo& memory = Info(Metric::kMemory);
-  const MetricInfo& cpu = Info(Metric::kCpu);
-  const auto if_irregular = [](const std::string& path) {
-    return fmt::format("CASE WHEN r.irregular NOTNULL THEN r.irregular ->> '$.{}' END", path);
-  };
-  return fmt::format(
-      "SELECT r.id, r.spell, r.covered_ms, r.irregular NOTNULL, {}, {}, {}, {}, {}, {}, {}, {}, {},"
-      " {} FROM {} r WHERE r.id BETWEEN ? AND ?",
-      RollupMeanSql(memory), RollupMaxSql(memory), if_irregular(std::string(memory.column)),
-      RollupMeanSql(cpu), RollupMaxSql(cpu), if_irregular(std::string(cpu.column)),
-      if_irregular(fmt::format("{}[3]", Info(Metric::kMemoryUsedRatio).column)),
-      RollupTotalSql(Info(Metric::kCpuPeriods)), RollupTotalSql(Info(Metric::kCpuThrottledPeriods)),
-      RollupTotalSql(Info(Metric::kOomKills)), SeriesTable(Subject::kContainer, tier));
-}
-
 void UseRowsOfBuckets(Connection& db, const Piece& piece, const UseRowVisitor& visit) {
-  const int64_t span_ms = SpanMs(piece.tier);
-  for (Cursor row =
-           db.Query(UseRowSql(piece.tier), RowId(BucketOf(piece.tier, piece.window.from_ms) + 1, 0),
-                    RowId(BucketOf(piece.tier, piece.window.to_ms), kLastMember));
-       row.Next();) {
-    const int64_t id = row.Int(0);
-    const int64_t end_ms = SlotOf(id) * span_ms;
-    UseRow use_row{.member = MemberOf(id),
-                   .spell = row.Int(1),
-                   .span = {end_ms - span_ms, end_ms},
-                   .covered_ms = static_cast<double>(row.Int(2))};
-    const bool irregular = row.Int(3) != 0;
-    const auto use_at = [&](int column) -> UseRow::Use {
-      const std::optional<double> mean = row.MaybeReal(column);
-      if (!mean) return {};
-      return {
-          irregular ? row.MaybeReal(column + 2).value_or(use_row.covered_ms) : use_row.covered_ms,
-          *mean, row.MaybeReal(column + 1).value_or(*mean)};
-    };
-    use_row.use = {use_at(4), use_at(7)};
-    if (irregular) use_row.mixed_memory_ratio = row.MaybeReal(10);
-    use_row.periods = row.MaybeReal(11).value_or(0);
-    if (use_row.periods > 0) use_row.throttled_periods = row.MaybeReal(12).value_or(0);
-    use_row.oom_kills = row.MaybeReal(13).value_or(0);
-    visit(use_row);
+  using enum Metric;
+  std::vector<Metric> metrics{kMemory, kCpu, kMemoryUsedRatio};
+  // The kills are near the end of a row, and reaching them costs as much as all the rest.
+  for (const Metric count : {kCpuPeriods, kCpuThrottledPeriods, kOomKills}) {
+    if (db.Int(fmt::format("SELECT 1 FROM _container_total WHERE {} > 0 LIMIT 1",
+                           Info(count).column))) {
+      metrics.push_back(count);
+    }
   }
+  const auto take = [&](int64_t member, int64_t end_ms, const Summary& summary) {
+    UseRow use_row{.member = member,
+                   .spell = summary.spell,
+                   .span = {end_ms - SpanMs(piece.tier), end_ms},
+                   .covered_ms = static_cast<double>(summary.covered_ms),
+                   .mixed_memory_ratio = summary.Max(kMemoryUsedRatio),
+                   .periods = summary.part(kCpuPeriods).sum,
+                   .throttled_periods = summary.part(kCpuThrottledPeriods).sum,
+                   .oom_kills = summary.part(kOomKills).sum};
+    for (const Resource resource : kResources) {
+      const Part& part = summary.part(UseMetric(resource));
+      use_row.use[resource] = {static_cast<double>(part.covered_ms),
+                               summary.Mean(UseMetric(resource)).value_or(0), part.max};
+    }
+    visit(use_row);
+  };
+  ReadRollupParts(db, Subject::kContainer, piece.tier, piece.window, metrics, take);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <vector>
@@ -27,17 +28,26 @@ namespace {
 
 constexpr int kFirstMetricColumn = 6;
 
-RollupTable DescribeRollupTable(Subject subject, Tier tier) {
+std::vector<std::string> ColumnsFor(std::span<const MetricInfo> metrics) {
   std::vector<std::string> columns{"id", "spell", "samples", "odd_ms", "step_ms", "irregular"};
-  std::vector<RollupTable::StoredMetric> metrics;
-  for (const MetricInfo& info : MetricsOf(subject)) {
+  for (const MetricInfo& info : metrics) {
     if (info.kind == MetricKind::kRelative) continue;
-    metrics.push_back({info.metric, columns.size()});
     columns.push_back(fmt::format("{}_sum", info.column));
     if (info.kind == MetricKind::kCount) continue;
     columns.push_back(fmt::format("{}_max", info.column));
     columns.push_back(
         fmt::format("{}_{}", info.column, info.kind == MetricKind::kGauge ? "range" : "min"));
+  }
+  return columns;
+}
+
+RollupTable DescribeRollupTable(Subject subject, Tier tier) {
+  const std::vector<std::string> columns = ColumnsFor(MetricsOf(subject));
+  std::vector<RollupTable::StoredMetric> metrics;
+  for (const MetricInfo& info : MetricsOf(subject)) {
+    const auto first = std::ranges::find(columns, fmt::format("{}_sum", info.column));
+    if (first != columns.end())
+      metrics.push_back({info.metric, static_cast<size_t>(first - columns.begin())});
   }
   const std::string name = SeriesTable(subject, tier);
   return {metrics,
@@ -123,26 +133,30 @@ Part PartAt(const Cursor& row, int column, const MetricInfo& info, int64_t cover
           max / scale};
 }
 
-Summary SummaryAt(const Cursor& row, Subject subject) {
-  Summary summary{.samples = row.Int(2), .spell = row.Int(1)};
+// The row has the ColumnsFor these metrics. The summary's other parts are left as they are.
+void DecodeRow(const Cursor& row, std::span<const MetricInfo> metrics, Summary& summary) {
   const int64_t step_ms = row.Int(4);
+  summary.spell = row.Int(1);
+  summary.samples = row.Int(2);
   summary.covered_ms = summary.samples * step_ms + row.Int(3);
-  const nlohmann::json irregular =
-      row.Bytes(5).empty() ? nlohmann::json() : nlohmann::json::parse(row.Bytes(5), nullptr, false);
-  summary.mixed_spells = irregular.contains("mixed");
+  const std::string_view text = row.Bytes(5);
+  std::optional<nlohmann::json> irregular;
+  if (!text.empty()) irregular = nlohmann::json::parse(text, nullptr, false);
+  summary.mixed_spells = irregular && irregular->contains("mixed");
   int column = kFirstMetricColumn;
-  for (const MetricInfo& info : MetricsOf(subject)) {
-    const auto entry = irregular.find(info.column);
-    const bool listed = entry != irregular.end();
+  for (const MetricInfo& info : metrics) {
+    const nlohmann::json* entry =
+        irregular && irregular->contains(info.column) ? &irregular->at(info.column) : nullptr;
+    Part& part = summary.part(info.metric);
     if (info.kind != MetricKind::kRelative) {
-      summary.part(info.metric) =
-          PartAt(row, column, info, listed ? entry->get<int64_t>() : summary.covered_ms, step_ms);
+      part = PartAt(row, column, info,
+                    entry != nullptr ? entry->get<int64_t>() : summary.covered_ms, step_ms);
       column += info.kind == MetricKind::kCount ? 1 : 3;
-    } else if (listed) {
-      summary.part(info.metric) = {entry->at(0), entry->at(1), entry->at(2), entry->at(3)};
+    } else {
+      part =
+          entry != nullptr ? Part{entry->at(0), entry->at(1), entry->at(2), entry->at(3)} : Part{};
     }
   }
-  return summary;
 }
 
 std::string CoveredMsSql(const MetricInfo& info) {
@@ -195,11 +209,30 @@ void ReadRollups(Connection& db, Subject subject, Tier tier, int64_t bucket, Mem
                          RowId(bucket, members.last));
   while (rows.Next()) {
     const int64_t member = MemberOf(rows.Int(0));
-    Summary summary = SummaryAt(rows, subject);
+    Summary summary;
+    DecodeRow(rows, MetricsOf(subject), summary);
     if (!summary.mixed_spells) {
       summary.DeriveRelatives(yardsticks.Of(subject, member, summary.spell));
     }
     visit(member, summary);
+  }
+}
+
+void ReadRollupParts(Connection& db, Subject subject, Tier tier, const Window& buckets,
+                     std::span<const Metric> metrics,
+                     const std::function<void(int64_t, int64_t, const Summary&)>& visit) {
+  std::vector<MetricInfo> infos;
+  for (const Metric metric : metrics) infos.push_back(Info(metric));
+  Summary summary;
+  for (Cursor rows =
+           db.Query(fmt::format("SELECT {} FROM {} WHERE id BETWEEN ? AND ?",
+                                Join(ColumnsFor(infos), ", "), SeriesTable(subject, tier)),
+                    RowId(BucketOf(tier, buckets.from_ms) + 1, 0),
+                    RowId(BucketOf(tier, buckets.to_ms), kLastMember));
+       rows.Next();) {
+    DecodeRow(rows, infos, summary);
+    const int64_t id = rows.Int(0);
+    visit(MemberOf(id), SlotOf(id) * SpanMs(tier), summary);
   }
 }
 

@@ -54,6 +54,10 @@ size_t EditDistance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+bool IsPlainAscii(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+}
+
 }  // namespace
 
 std::string_view Trim(std::string_view text) {
@@ -92,6 +96,7 @@ std::string ReplaceAll(std::string text, std::string_view old_part, std::string_
 }
 
 std::string Printable(std::string_view text) {
+  if (IsPlainAscii(text)) return std::string(text);
   std::string printable;
   for (const auto& [bytes, width] : CharactersOf(text)) {
     printable += width >= 0 ? std::string(bytes)
@@ -101,6 +106,7 @@ std::string Printable(std::string_view text) {
 }
 
 size_t DisplayWidth(std::string_view text) {
+  if (IsPlainAscii(text)) return text.size();
   size_t width = 0;
   for (const Character& character : CharactersOf(text)) width += std::abs(character.width);
   return width;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -37,15 +38,15 @@ Cost MeasureCommand(std::vector<std::string> words) {
   for (std::string& word : words) argv.push_back(word.data());
   argv.push_back(nullptr);
   const int64_t began_us = SystemClock().MonotonicUs();
-  const pid_t child = fork();
-  if (child == 0) {
-    const Descriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
-    if (!nowhere) _exit(127);
-    dup2(nowhere.get(), STDOUT_FILENO);
-    dup2(nowhere.get(), STDERR_FILENO);
-    execvp(argv[0], argv.data());
-    _exit(127);
-  }
+  // A fork would charge the command for copying this process, which holds a month of data.
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  pid_t child = 0;
+  const int failure = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (failure != 0) throw Error("cannot start " + words.front());
   Cost cost = AwaitCost(child, words.front());
   cost.wall_ms = static_cast<double>(SystemClock().MonotonicUs() - began_us) / 1000;
   return cost;
