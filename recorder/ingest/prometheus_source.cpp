@@ -166,7 +166,7 @@ void PrometheusSource::Take(Series& series, const PrometheusPoint& point) {
     run->cpu_period.reset();
   }
   if (run != nullptr && role == SeriesRole::kPeriod) {
- run->cpu_period = point.value;
+    run->cpu_period = point.value;
     return;
   }
   if (role == SeriesRole::kSpec || role == SeriesRole::kInEffect || role == SeriesRole::kResource ||
