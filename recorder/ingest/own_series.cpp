@@ -7,7 +7,10 @@
 namespace headroom {
 
 bool IsOwnSeries(const Labels& labels) {
-  return labels.contains("container_id") && labels.contains("workload") && labels.contains("name");
+  // A relabelled cAdvisor may have a container_id too, but that is the runtime's, and longer.
+  const auto id = labels.find("container_id");
+  return id != labels.end() && id->second.size() == StableHash("").size() &&
+         labels.contains("workload") && labels.contains("name");
 }
 
 Identity IdentityOfOwnSeries(const Labels& labels) {

@@ -118,8 +118,10 @@ class ThriftProperty : public testing::TestWithParam<int> {
     using enum Metric;
     ASSERT_EQ(*thrifty.identity, *full.identity);
     EXPECT_EQ(*thrifty.limits, *full.limits);
-    const Amounts ours = thrifty.sample.value().amounts;
-    const Amounts truth = full.sample.value().amounts;
+    ASSERT_TRUE(thrifty.sample && full.sample);
+    const Sample our_sample = thrifty.sample.value_or(Sample{});
+    const Amounts ours = our_sample.amounts;
+    const Amounts truth = full.sample.value_or(Sample{}).amounts;
     for (const Metric metric :
          {kCpu, kMemory, kMemoryUsage, kPids, kOomKills, kDiskWrite, kIoPressure, kNetTx}) {
       EXPECT_EQ(ours.Get(metric), truth.Get(metric)) << Info(metric).column;
@@ -131,9 +133,9 @@ class ThriftProperty : public testing::TestWithParam<int> {
       EXPECT_GE(behind, 0) << Info(metric).column;
       late_samples_ += behind > 0 ? 1 : 0;
     }
-    EXPECT_LE(thrifty.sample.value().Value(kCpuPressure), 1);
+    EXPECT_LE(our_sample.Value(kCpuPressure), 1);
     // Only a waking container is given all that came since the last reading.
-    const double most_ticks = truth.Get(kCpu) > 0 ? kLongestUnreadNetworkMs / kSecondMs : 1.1;
+    const double most_ticks = truth.Get(kCpu) > 0 ? ToSeconds(kLongestUnreadNetworkMs) : 1.1;
     EXPECT_LE(ours.Get(kNetRx), most_ticks * kFloodBytesPerTick);
   }
 

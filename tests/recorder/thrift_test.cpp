@@ -25,7 +25,9 @@ class Thrift : public testing::Test, public FakeRecorder {
   }
   // Of the oldest container, at the next tick.
   std::optional<double> Next(Metric metric, int64_t elapsed_ms = kSecondMs) {
-    return Tick(elapsed_ms).containers.at(0).sample.value().amounts.Get(metric);
+    const std::optional<Sample> sample = Tick(elapsed_ms).containers.at(0).sample;
+    EXPECT_TRUE(sample);
+    return sample.value_or(Sample{}).amounts.Get(metric);
   }
   std::optional<double> NextMemoryLimit() {
     return Tick().containers.at(0).limits->memory_bytes.in_effect;
