@@ -101,6 +101,9 @@ TEST_F(Runc, MemoryAndLimitsEqualTheKernels) {
 TEST_F(Runc, AQuotaShowsAsThrottling) {
   const LiveRecording recording = Record();
   RuncContainer container(lab_, "capped", {.cpu_limit_cores = 0.2});
+  // runc's own start runs in the cgroup, in part before the quota is set.
+  recording.AwaitFreshTick();
+  const std::string started_ms = recording.Sql("SELECT max(unix_ms) FROM samples");
   container.Run("while :; do :; done &");
   ASSERT_TRUE(
       Eventually([&] { return container.Kernel("cpu", "cpu.stat", "nr_throttled") >= 20; }, 120));
@@ -120,7 +123,8 @@ TEST_F(Runc, AQuotaShowsAsThrottling) {
             "1.0");
   EXPECT_LT(SqliteNumber(recording.file(),
                          "SELECT sum(cpu_core_seconds) / sum(interval_s) FROM samples "
-                         "WHERE name = 'capped' AND cpu_throttled_periods > 0"),
+                         "WHERE name = 'capped' AND cpu_throttled_periods > 0 AND unix_ms > " +
+                             started_ms),
             0.25);
 }
 
