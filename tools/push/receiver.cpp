@@ -98,7 +98,7 @@ bool Receiver::Deliver(const std::string& body, const Patience& patience,
                        const std::stop_token& stop) {
   const int64_t began_ms = SystemClock().Now().monotonic_ms;
   std::minstd_rand jitter(static_cast<uint32_t>(SystemClock().MonotonicUs()));
-  std::optional<Verdict> logged;
+  std::optional<std::string> logged;
   // While we are turned away the samples are held, and an empty request asks whether that is over.
   bool knocking = false;
   for (int64_t backoff_ms = kFirstBackoffMs;;
@@ -127,7 +127,9 @@ bool Receiver::Deliver(const std::string& body, const Patience& patience,
         SystemClock().Now().monotonic_ms - began_ms + wait_ms > patience.for_outage_ms) {
       throw PushHalted(complaint);
     }
-    if (!answered && std::exchange(logged, verdict) != verdict) {
+    // Each new cause is logged, but not each new wording of the receiver's.
+    const std::string cause = trouble.substr(0, trouble.find(" '"));
+    if (!answered && std::exchange(logged, cause) != cause) {
       Log(complaint + "; the samples wait in the file");
     }
     if (!SleepFor(wait_ms, stop)) throw PushHalted(complaint);
