@@ -60,6 +60,15 @@ TEST_F(CounterFaults, RecreatedCgroupIsANewRun) {
   EXPECT_EQ(Sql("select quote(cpu_cores) from samples"), "NULL\n0.001\nNULL");
 }
 
+TEST_F(CounterFaults, RecreatedCgroupIsANewRunOnAFileSystemThatReusesInodes) {
+  host.AddV2Cgroup("lab/a", {{"cpu.stat", "usage_usec 9000000\n"}});
+  Tick();
+  host.Remove("sys/fs/cgroup/lab/a");
+  host.AddV2Cgroup("lab/a", {{"cpu.stat", "usage_usec 9500000\n"}});
+  Tick();
+  EXPECT_EQ(Sql("select state from containers"), "exited\nrunning");
+}
+
 TEST_F(CounterFaults, DecreaseCostsOneInterval) {
   EXPECT_EQ(GainsFor({100000, 500, 600, 700}), "null null 100 100");
 }

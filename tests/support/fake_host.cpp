@@ -37,8 +37,11 @@ void FakeHost::AddV2Cgroup(const std::string& path, Files files) const {
 }
 
 void FakeHost::RemoveCgroup(const std::string& path) const {
-  std::filesystem::rename(*this / ("sys/fs/cgroup/" + path), *this / "removed");
-  Remove("removed");
+  const std::string grave = *this / fmt::format("removed-{}", ++removed_cgroups_);
+  std::filesystem::rename(*this / ("sys/fs/cgroup/" + path), grave);
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(grave)) {
+    if (!entry.is_directory()) std::filesystem::remove(entry);
+  }
 }
 
 void FakeHost::AddProcess(int pid, const std::string& membership,

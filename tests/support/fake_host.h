@@ -21,10 +21,14 @@ class FakeHost : public TempDir {
   void Cgroup(const std::string& path, Files files) const { Write("sys/fs/cgroup/" + path, files); }
   // An idle, unlimited v2 cgroup that uses 1 MiB; `files` replace its own. It appears in one step.
   void AddV2Cgroup(const std::string& path, Files files = {}) const;
+  // Like the kernel, it never gives the inode to a later cgroup: the empty folders are kept aside.
   void RemoveCgroup(const std::string& path) const;
   // A process in a network namespace, which for pid 1 is net:[1].
   void AddProcess(int pid, const std::string& membership,
                   const std::string& network = "net:[1]") const;
+
+ private:
+  mutable int removed_cgroups_ = 0;
 };
 
 // The text of /proc/net/dev for lines of "name", received and sent bytes.
