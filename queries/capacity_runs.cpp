@@ -243,8 +243,7 @@ void MeasureRuns(Fleet& fleet, const Plan& plan, const Grid& grid, std::vector<R
         meter->second->Add(use_row);
       }
     });
-    const int64_t interval_ms =
-        db.Int("SELECT interval_ms FROM _tick ORDER BY id DESC").value_or(plan.resolution_ms);
+    const int64_t interval_ms = recording.interval_ms.value_or(plan.resolution_ms);
     for (const auto& [row, meter] : by_row) meter->Close(interval_ms);
   }
 }

@@ -20,9 +20,8 @@ std::optional<RecorderHealth> ReadRecorderHealth(Connection& db) {
       " WHERE monotonic_ms IS NOT NULL AND unix_ms > ?1 - ?2 AND unix_ms <= ?1",
       last.Int(1), kDayMs);
   day.Next();
-  return RecorderHealth{
-      day.Int(0), last.Int(0), last.Int(1), last.Int(2), day.MaybeReal(1).value_or(0),
-      day.Int(2), day.Int(3),  day.Int(4),  day.Int(5)};
+  return RecorderHealth{day.Int(0), last.Int(0), last.Int(1), last.Int(2), day.Real(1),
+                        day.Int(2), day.Int(3),  day.Int(4),  day.Int(5)};
 }
 
 void CheckAgreement(Connection& db, std::vector<std::string>& faults) {

@@ -38,7 +38,9 @@ std::optional<Recording> OpenRecording(const fs::path& file) {
     const std::optional<int64_t> newest_ms = NewestMs(db);
     if (!newest_ms) return std::nullopt;
     const int64_t rolled_tick = RolledTick(db);
-    return Recording{file, std::move(db), *newest_ms, rolled_tick};
+    const std::optional<int64_t> interval_ms =
+        db.Int("SELECT interval_ms FROM _tick ORDER BY id DESC");
+    return Recording{file, std::move(db), *newest_ms, rolled_tick, interval_ms};
   } catch (const StorageError& failure) {
     throw Error(fmt::format("cannot read {0}: {1}; try `headroom check --db {0}`", file.string(),
                             failure.what()));
@@ -111,8 +113,7 @@ Fleet OpenFleet(std::span<const fs::path> paths, const Impatience* impatience) {
 
 Window ResolveWindow(Fleet& fleet, const WindowRequest& request, int64_t now_ms) {
   const int64_t to_ms = request.until_ms ? *request.until_ms : CommonNewestMs(fleet);
-  const int64_t interval_ms =
-      fleet.recordings.front().db.Int("SELECT interval_ms FROM _tick ORDER BY id DESC").value_or(0);
+  const int64_t interval_ms = fleet.recordings.front().interval_ms.value_or(0);
   const bool stale = !request.until_ms && now_ms - to_ms > kMinuteMs + (2 * interval_ms);
   if (stale) {
     fleet.notes.push_back(

@@ -20,6 +20,7 @@ struct Recording {
   Connection db;
   int64_t newest_ms = 0;
   int64_t rolled_tick = 0;
+  std::optional<int64_t> interval_ms;  // Of the tick written last, unless all have expired.
 };
 
 // The files that a query answers for. Each has at least one sample.

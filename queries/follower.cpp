@@ -160,14 +160,16 @@ void Follower::NoteAbsences(Connection& db, const Tick& tick) {
     // The recorder lists all of its own at each tick; the others' ticks say nothing of those.
     const bool absent = container.tick != tick.mark.id &&
                         (tick.health || (!container.by_recorder && container.node == tick.node));
-    if (absent && !container.gone) {
+    const bool was_gone = container.gone;
+    if (absent && !was_gone) {
       container.gone =
           container.by_recorder ||
           db.Int("SELECT ended_ms <= ? FROM _container WHERE id = ?", container.unix_ms, row) == 1;
-      if (container.gone) RereadLastSample(db, row, container);
     }
     const int64_t age_ms = std::abs(now_ms - container.unix_ms);
-    if (absent && container.gone && age_ms <= kLateKillMs) RereadLastSample(db, row, container);
+    if (absent && container.gone && (!was_gone || age_ms <= kLateKillMs)) {
+      RereadLastSample(db, row, container);
+    }
     const bool killed = container.totals.Get(Metric::kOomKills) > 0;
     const int64_t kept_ms = killed ? kLingerMs + tick.interval_ms : kLateKillMs;
     entry = absent && container.gone && age_ms > kept_ms ? containers_.erase(entry) : ++entry;

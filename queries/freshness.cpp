@@ -18,10 +18,8 @@ std::optional<RecorderTick> LastRecorderTick(Connection& db, int64_t up_to_tick)
 Freshness FreshnessOf(Recording& recording, int64_t now_ms) {
   const auto [sampled_ms, interval_ms] =
       LastRecorderTick(recording.db)
-          .value_or(RecorderTick{
-              recording.newest_ms,
-              recording.db.Int("SELECT interval_ms FROM _tick ORDER BY id DESC").value_or(0)});
-  return {sampled_ms, std::abs(now_ms - sampled_ms) > 3 * interval_ms + 2 * kSecondMs};
+          .value_or(RecorderTick{recording.newest_ms, recording.interval_ms.value_or(0)});
+  return {sampled_ms, std::abs(now_ms - sampled_ms) > StaleAfterMs(interval_ms)};
 }
 
 void PassOverStale(Fleet& fleet, int64_t now_ms) {

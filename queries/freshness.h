@@ -15,10 +15,13 @@ struct RecorderTick {
 // written.
 std::optional<RecorderTick> LastRecorderTick(Connection& db, int64_t up_to_tick = INT64_MAX);
 
+// How long a running recorder can go without a sample.
+constexpr int64_t StaleAfterMs(int64_t interval_ms) { return (3 * interval_ms) + (2 * kSecondMs); }
+
 // Of the recorder's samples where there is one, since a `run` goes on when that has stopped.
 struct Freshness {
   int64_t sampled_ms = 0;
-  bool stale = false;  // Three intervals and two seconds have passed without a sample.
+  bool stale = false;
 };
 Freshness FreshnessOf(Recording& recording, int64_t now_ms);
 

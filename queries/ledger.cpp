@@ -189,9 +189,7 @@ class Bookkeeper {
     const auto [entry, is_new] = nodes_.try_emplace(name);
     auto& [status, covered] = entry->second;
     // A live recorder's newest sample stands until the next one is due.
-    const int64_t interval_ms =
-        recording.db.Int("SELECT interval_ms FROM _tick ORDER BY id DESC").value_or(0);
-    const int64_t seen_ms = at_ms_ - recording.newest_ms <= interval_ms
+    const int64_t seen_ms = at_ms_ - recording.newest_ms <= recording.interval_ms.value_or(0)
                                 ? std::min(at_ms_, recording.newest_ms)
                                 : at_ms_;
     NodeInFile node{!status.sampled && !CoverageOf(recording, row, {seen_ms - 1, seen_ms}).empty(),
