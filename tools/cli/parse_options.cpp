@@ -6,10 +6,9 @@
 #include <boost/program_options/errors.hpp>
 #include <boost/program_options/parsers.hpp>
 #include <boost/program_options/value_semantic.hpp>
-#include <fstream>
 #include <sstream>
 
-#include "recorder/os/log.h"
+#include "recorder/os/text_file.h"
 #include "schema/model/error.h"
 #include "schema/model/quantity.h"
 #include "schema/model/text.h"
@@ -19,7 +18,7 @@ namespace {
 
 namespace po = boost::program_options;
 
-constexpr size_t kLargestConfigBytes = kMiB;
+constexpr int64_t kLargestConfigBytes = kMiB;
 
 const Option* FindOption(const Options& options, const std::string& name) {
   const auto found = std::ranges::find(options, name, &Option::name);
@@ -79,20 +78,14 @@ void ReadFlags(const Command& command, const std::vector<std::string>& words,
   }
 }
 
-// Program_options knows neither a byte order mark nor comments that start with a semicolon.
+// Program_options does not know comments that start with a semicolon.
 std::string ConfigText(const std::string& file) {
-  std::ifstream input(file, std::ios::binary);
-  std::string text(kLargestConfigBytes + 1, '\0');
-  text.resize(input.read(text.data(), std::ssize(text)).gcount());
-  if (!input.eof()) {
-    throw UsageError(
-        fmt::format("cannot read --config {}: {}", file,
-                    text.size() > kLargestConfigBytes ? "it is over 1Mi" : LastSystemError()));
+  std::string text;
+  try {
+    text = ReadTextFile(file, kLargestConfigBytes);
+  } catch (const Error& cause) {
+    throw UsageError(fmt::format("cannot read --config {}: {}", file, cause.what()));
   }
-  if (text.find('\0') != std::string::npos) {
-    throw UsageError(fmt::format("{} is UTF-16 or binary: save it as UTF-8", file));
-  }
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   text = ReplaceAll(ReplaceAll(text, "\r", "\n"), "\xc2\xa0", " ");
   std::string kept;
   for (std::string_view lines = text; !lines.empty();) {
