@@ -4,6 +4,7 @@
 
 #include "tests/support/process.h"
 #include "tests/tools/top_scene.h"
+#include "tools/render/units.h"
 #include "tools/top/columns.h"
 
 namespace headroom::top {
@@ -27,9 +28,9 @@ TEST_F(TopScreen, ShowsTheNodeAndEachContainerAgainstItsLimitsWorstFirst) {
               HasSubstr("25% 8Gi of 32Gi allocated 8.12Gi of 32Gi containers 2.22Gi"));
   EXPECT_THAT(Names(), ElementsAre("web", "db", "batch"));
   EXPECT_THAT(Words("web"),
-              ElementsAre("web", "0.50", "2", "25%", "-", "124Mi", "128Mi", "97%", "-", "-"));
+              ElementsAre("web", "0.50", "2", "25%", "-", "124Mi", "128Mi", "97%", "?", "?"));
   EXPECT_THAT(Words("batch"),
-              ElementsAre("batch", "0.50", "none", "-", "-", "100Mi", "none", "-", "-", "-"));
+              ElementsAre("batch", "0.50", "-", "-", "-", "100Mi", "-", "-", "?", "?"));
   EXPECT_EQ(ToneOf("97%"), Tone::kAlarm);
 }
 
@@ -67,7 +68,7 @@ TEST_F(TopScreen, FiguresAreThoseOfStatusAtTheSameTime) {
       if (column.kind != ListColumn::Kind::kUse || column.metric == kOomKills) continue;
       const MetricInfo& info = Info(column.metric);
       const double figure = usage.at(std::string(info.name)).at(statistic);
-      EXPECT_EQ(words[index], ReplaceAll(FormatFigure(figure, info.unit), "/s", ""))
+      EXPECT_EQ(words[index], ReplaceAll(FormatValue(figure, info.unit), "/s", ""))
           << info.name << " " << statistic;
     }
     Type("aa");
@@ -232,7 +233,7 @@ TEST_F(TopScreen, AnImportHasNoMachineSoItsContainersAreSummed) {
   ASSERT_EQ(RunProcess(Headroom({"import", folder / "trace.csv", "--db", imported})).status, 0);
   Open({.databases = {imported}});
   EXPECT_THAT(Title(), AllOf(HasSubstr("REPLAY"), HasSubstr("end of the imported data")));
-  EXPECT_THAT(Join(Words("MEM "), " "), HasSubstr("- - allocated 4Gi containers 2Gi"));
+  EXPECT_THAT(Join(Words("MEM "), " "), HasSubstr("- ? allocated 4Gi containers 2Gi"));
 }
 
 }  // namespace

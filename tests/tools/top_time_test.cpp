@@ -2,6 +2,7 @@
 
 #include "tests/support/process.h"
 #include "tests/tools/top_scene.h"
+#include "tools/render/units.h"
 
 namespace headroom::top {
 namespace {
@@ -134,7 +135,7 @@ TEST_F(TopTime, OldTimesComeFromRollupsAndSaySo) {
   EXPECT_THAT(Screen(), HasSubstr("rollups: 1h means, 03:00 to 04:00"));
   Json status = HeadroomJson({"status", "--db", file, "--at", "2026-03-05T03:54Z"});
   const double mean_cores = status["containers"][0]["usage"]["cpu_cores"]["mean"];
-  EXPECT_EQ(Words("web").at(1), FormatFigure(mean_cores, Unit::kCores));
+  EXPECT_EQ(Words("web").at(1), FormatValue(mean_cores, Unit::kCores));
   Press({kLeft});
   EXPECT_THAT(Screen(), HasSubstr("02:00 to 03:00"));
   Press({kRight, kRight, kEnter});

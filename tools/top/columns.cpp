@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "tools/render/units.h"
 #include "tools/reports/answer.h"
 #include "tools/top/line.h"
 
@@ -25,15 +26,15 @@ Cell StateCell(const Row& row) {
 
 Cell UseCell(const ListColumn& column, const Row& row) {
   const std::optional<double> value = column.NumberOf(row);
-  if (!value) return {"-", Tone::kQuiet};
+  const Unit unit = Info(column.metric).unit;
+  if (!value) return {unit == Unit::kRatio ? "-" : "?", Tone::kQuiet};
   Tone tone =
       column.alarm > 0 ? StrainCell(value, column.warning, column.alarm).tone : Tone::kPlain;
   if (column.metric == Metric::kPids && row.limits.pids > 0) {
     tone = StrainCell(*value / row.limits.pids.value_or(1), 0.8, 1).tone;
   }
   // The heading says "per second".
-  const Unit unit = Info(column.metric).unit;
-  return {FormatFigure(value, unit == Unit::kBytesPerSecond ? Unit::kBytes : unit),
+  return {FormatValue(value, unit == Unit::kBytesPerSecond ? Unit::kBytes : unit),
           tone == Tone::kPlain && !row.running ? Tone::kQuiet : tone};
 }
 
@@ -52,7 +53,7 @@ Cell ListColumn::CellOf(const Row& row) const {
     case Kind::kNode:
       return {row.container.node, tone};
     case Kind::kLimit:
-      return {FormatLimitFigure(LimitOnUse(metric, row), Info(metric).unit),
+      return {FormatLimit(LimitOnUse(metric, row), Info(metric).unit),
               NumberOf(row) ? tone : Tone::kQuiet};
     case Kind::kState:
       return StateCell(row);
@@ -86,11 +87,6 @@ std::span<const ListColumn> ListColumns() {
        {"TX/s", "bytes sent", kUse, kNetTx, 6, 11},
        {"STATE", "state", kState, {}, 0, 3}}};
   return kColumns;
-}
-
-std::string FormatLimitFigure(const Limit& limit, Unit unit) {
-  if (limit.state == LimitState::kUnlimited) return "none";
-  return limit.in_effect ? FormatLimit(limit, unit) : "-";
 }
 
 }  // namespace headroom::top

@@ -32,7 +32,4 @@ struct ListColumn {
 // From left to right.
 std::span<const ListColumn> ListColumns();
 
-// Like a figure, but "none" when unlimited, and ending in "^" when it is a parent's.
-std::string FormatLimitFigure(const Limit& limit, Unit unit);
-
 }  // namespace headroom::top

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "queries/containers.h"
+#include "queries/freshness.h"
 
 namespace headroom::top {
 
@@ -35,7 +36,7 @@ struct Edge {
   bool imported = false;
 
   // By when a running recorder has surely written another sample.
-  [[nodiscard]] int64_t due_ms() const { return newest_ms + (2 * interval_ms) + (5 * kSecondMs); }
+  [[nodiscard]] int64_t due_ms() const { return newest_ms + StaleAfterMs(interval_ms); }
 };
 
 // How things stood at one time. It holds nothing of the files open.

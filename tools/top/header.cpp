@@ -7,6 +7,7 @@
 #include <cmath>
 #include <utility>
 
+#include "schema/model/known.h"
 #include "schema/model/quantity.h"
 #include "schema/model/text.h"
 #include "tools/render/units.h"
@@ -60,10 +61,6 @@ Line TitleLine(const Frame& frame, const Edge& edge, const View& view, int64_t n
   return line.Add("  " + remark.text, remark.tone);
 }
 
-std::optional<double> ShareOfWhole(std::optional<double> part, std::optional<double> whole) {
-  return part && whole && *whole > 0 ? std::optional(*part / *whole) : std::nullopt;
-}
-
 Line Meter(std::optional<double> share, Tone tone, size_t columns) {
   const long filled =
       std::lround(std::clamp(share.value_or(0), 0.0, 1.0) * static_cast<double>(columns));
@@ -85,24 +82,24 @@ Line ResourceLine(const Resource& resource, const Amounts& use, size_t columns) 
   constexpr size_t kTextColumns = 71;
   const Unit unit = Info(resource.use).unit;
   const auto out_of = [&](Metric metric, std::optional<double> whole) {
-    return FormatFigure(use.Get(metric), unit) + (whole ? " of " + FormatValue(whole, unit) : "");
+    return FormatValue(use.Get(metric), unit) + (whole ? " of " + FormatValue(whole, unit) : "");
   };
-  const std::optional<double> share = ShareOfWhole(use.Get(resource.use), resource.total);
+  const std::optional<double> share = RatioIfKnown(use.Get(resource.use), resource.total);
   const Cell percent = StrainCell(share, 0.8, 0.95);
   Line line = LineOf(resource.label, Tone::kHeading);
   const size_t meter_columns = std::min<size_t>(30, std::max(columns, kTextColumns) - kTextColumns);
   line.Add(" ").Add(Meter(share, percent.tone, meter_columns));
   line.Add(fmt::format("{:>5}", percent.text), percent.tone);
   line.Add(fmt::format(" {:16} ", out_of(resource.use, resource.total)));
-  const bool overcommitted = ShareOfWhole(use.Get(resource.allocated), resource.allocatable) > 1;
+  const bool overcommitted = RatioIfKnown(use.Get(resource.allocated), resource.allocatable) > 1;
   const std::array<Line, 3> extras{
       LineOf("allocated ", Tone::kQuiet)
           .Add(fmt::format("{:17}", out_of(resource.allocated, resource.allocatable)),
                overcommitted ? Tone::kWarning : Tone::kPlain),
       LineOf("containers ", Tone::kQuiet)
-          .Add(fmt::format("{:6}", FormatFigure(use.Get(resource.of_containers), unit))),
+          .Add(fmt::format("{:6}", FormatValue(use.Get(resource.of_containers), unit))),
       LineOf("  pressure ", Tone::kQuiet)
-          .Add(fmt::format("{:4}", FormatFigure(use.Get(resource.pressure), Unit::kRatio)))};
+          .Add(fmt::format("{:4}", FormatValue(use.Get(resource.pressure), Unit::kRatio)))};
   // A figure that is cut short would read as another.
   for (const Line& extra : extras) {
     if (line.Columns() + extra.Columns() > columns) break;

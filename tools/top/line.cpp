@@ -3,7 +3,6 @@
 #include <map>
 
 #include "schema/model/text.h"
-#include "tools/render/units.h"
 
 namespace headroom::top {
 namespace {
@@ -69,10 +68,6 @@ std::string Line::Text() const {
 size_t Line::Columns() const { return DisplayWidth(Text()); }
 
 Line LineOf(std::string_view text, Tone tone) { return {{Cell(text, tone)}}; }
-
-std::string FormatFigure(std::optional<double> value, Unit unit) {
-  return value ? FormatValue(value, unit) : "-";
-}
 
 std::string ToAscii(std::string_view text) {
   static const std::map<std::string_view, char> likenesses{

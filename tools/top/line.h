@@ -1,12 +1,10 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "schema/model/metric.h"
 #include "tools/render/table.h"
 
 namespace headroom::top {
@@ -32,9 +30,6 @@ struct Line {
 using Lines = std::vector<Line>;
 
 Line LineOf(std::string_view text, Tone tone = Tone::kPlain);
-
-// As the other commands print it, but unknown is "-".
-std::string FormatFigure(std::optional<double> value, Unit unit);
 
 // Printable text in as many columns of ASCII, for a locale that is not UTF-8.
 std::string ToAscii(std::string_view text);
