@@ -33,10 +33,6 @@ struct PerResource {
 
 using MaybeAmounts = PerResource<std::optional<double>>;
 
-inline std::optional<double> RatioIfKnown(std::optional<double> part, std::optional<double> whole) {
-  return part && whole && *whole > 0 ? std::optional(*part / *whole) : std::nullopt;
-}
-
 // Equal steps (start, end] over the part of a window that was recorded.
 struct Grid {
   int64_t from_ms = 0;

@@ -98,16 +98,10 @@ bool Cursor::Next() {
 
 int64_t Cursor::Int(int column) const { return sqlite3_column_int64(handle_, column); }
 
-std::optional<int64_t> Cursor::MaybeInt(int column) const {
-  return sqlite3_column_type(handle_, column) == SQLITE_NULL ? std::nullopt
-                                                             : std::optional(Int(column));
-}
+double Cursor::Real(int column) const { return sqlite3_column_double(handle_, column); }
 
-std::optional<double> Cursor::MaybeReal(int column) const {
-  const double number = sqlite3_column_double(handle_, column);
-  // NULL reads as zero, so only a zero needs the second call.
-  if (number == 0 && sqlite3_column_type(handle_, column) == SQLITE_NULL) return std::nullopt;
-  return number;
+bool Cursor::IsNull(int column) const {
+  return sqlite3_column_type(handle_, column) == SQLITE_NULL;
 }
 
 std::string_view Cursor::Bytes(int column) const {

@@ -75,8 +75,17 @@ class Cursor {
   bool Next();
 
   [[nodiscard]] int64_t Int(int column) const;
-  [[nodiscard]] std::optional<int64_t> MaybeInt(int column) const;
-  [[nodiscard]] std::optional<double> MaybeReal(int column) const;
+  [[nodiscard]] double Real(int column) const;
+  // Inline, since GCC returns an optional through memory in a way that stalls the processor.
+  [[nodiscard]] std::optional<int64_t> MaybeInt(int column) const {
+    return IsNull(column) ? std::nullopt : std::optional(Int(column));
+  }
+  [[nodiscard]] std::optional<double> MaybeReal(int column) const {
+    const double number = Real(column);
+    // NULL reads as zero, so only a zero needs the second call.
+    if (number == 0 && IsNull(column)) return std::nullopt;
+    return number;
+  }
   // Text or a blob; empty for NULL. Valid until the next step.
   [[nodiscard]] std::string_view Bytes(int column) const;
   [[nodiscard]] std::string Text(int column) const { return std::string(Bytes(column)); }
@@ -85,6 +94,8 @@ class Cursor {
   [[nodiscard]] std::string ColumnName(int column) const;
 
  private:
+  [[nodiscard]] bool IsNull(int column) const;
+
   SQLite::Statement* statement_;
   sqlite3_stmt* handle_;
   int bound_ = 0;

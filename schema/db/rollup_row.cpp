@@ -125,8 +125,8 @@ Part PartAt(const Cursor& row, int column, const MetricInfo& info, int64_t cover
   if (!sum) return {};
   if (info.kind == MetricKind::kCount) return {covered_ms, *sum, 0, 0};
   const double scale = StoredPerUnit(info, step_ms);
-  const double max = row.MaybeReal(column + 1).value_or(0);
-  const double third = row.MaybeReal(column + 2).value_or(0);
+  const double max = row.Real(column + 1);
+  const double third = row.Real(column + 2);
   if (info.kind != MetricKind::kGauge) return {covered_ms, *sum, third / scale, max / scale};
   const double min = max - third;
   return {covered_ms, (*sum + min * static_cast<double>(covered_ms)) / scale, min / scale,

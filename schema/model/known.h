@@ -13,4 +13,8 @@ inline void RaiseIfKnown(std::optional<double>& highest, std::optional<double> c
   if (candidate > highest) highest = candidate;
 }
 
+inline std::optional<double> RatioIfKnown(std::optional<double> part, std::optional<double> whole) {
+  return part && whole && *whole > 0 ? std::optional(*part / *whole) : std::nullopt;
+}
+
 }  // namespace headroom

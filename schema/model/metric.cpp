@@ -120,11 +120,6 @@ std::vector<MetricInfo> Having(bool MetricInfo::* scope) {
   return selected;
 }
 
-std::optional<double> Quotient(std::optional<double> dividend, std::optional<double> divisor) {
-  if (!dividend || !divisor || *divisor <= 0) return std::nullopt;
-  return *dividend / *divisor;
-}
-
 }  // namespace
 
 const MetricInfo& Info(Metric metric) { return kMetrics[static_cast<size_t>(metric)]; }
@@ -142,13 +137,6 @@ std::optional<Metric> FindMetric(Subject subject, std::string_view name) {
   return std::nullopt;
 }
 
-std::optional<double> Sample::Value(Metric metric) const {
-  const MetricInfo& info = Info(metric);
-  if (info.kind != MetricKind::kRate) return amounts.Get(metric);
-  return Quotient(amounts.Get(metric),
-                  static_cast<double>(interval_ms) * (info.amounts_per_unit / kSecondMs));
-}
-
 Relation RelationOf(Metric relative, const Yardstick& yardstick) {
   if (relative == Metric::kMemoryUsedRatio) return {Metric::kMemory, yardstick.memory_bytes};
   if (relative == Metric::kCpuUsedRatio) return {Metric::kCpu, yardstick.cpu_cores};
@@ -159,11 +147,11 @@ void Derive(Sample& sample, const Yardstick& yardstick) {
   using enum Metric;
   Amounts& amounts = sample.amounts;
   amounts.Set(kCpuThrottledRatio,
-              Quotient(amounts.Get(kCpuThrottledPeriods), amounts.Get(kCpuPeriods)));
+              RatioIfKnown(amounts.Get(kCpuThrottledPeriods), amounts.Get(kCpuPeriods)));
   amounts.Set(kOomKillsPerSample, amounts.Get(kOomKills));
   for (const Metric relative : {kMemoryUsedRatio, kCpuUsedRatio, kVcoresUsed}) {
     const Relation relation = RelationOf(relative, yardstick);
-    amounts.Set(relative, Quotient(sample.Value(relation.base), relation.divisor));
+    amounts.Set(relative, RatioIfKnown(sample.Value(relation.base), relation.divisor));
   }
 }
 

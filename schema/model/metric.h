@@ -7,6 +7,9 @@
 #include <span>
 #include <string_view>
 
+#include "schema/model/known.h"
+#include "schema/model/time.h"
+
 namespace headroom {
 
 // What a series is about. Both kinds share the storage, rollup and query code.
@@ -120,7 +123,12 @@ struct Sample {
   Amounts amounts;
 
   // The metric in its public unit.
-  [[nodiscard]] std::optional<double> Value(Metric metric) const;
+  [[nodiscard]] std::optional<double> Value(Metric metric) const {
+    const MetricInfo& info = Info(metric);
+    if (info.kind != MetricKind::kRate) return amounts.Get(metric);
+    return RatioIfKnown(amounts.Get(metric),
+                        static_cast<double>(interval_ms) * (info.amounts_per_unit / kSecondMs));
+  }
 };
 
 // What the relative metrics are measured against.

@@ -77,24 +77,6 @@ void Summary::DeriveRelatives(const Yardstick& yardstick) {
   }
 }
 
-std::optional<double> Summary::Mean(Metric metric) const {
-  const Part& kept = part(metric);
-  if (kept.covered_ms == 0) return std::nullopt;
-  const MetricInfo& info = Info(metric);
-  const double per_ms = info.accumulates() ? info.amounts_per_unit / kSecondMs : 1;
-  // Rounding must not put the mean of equal values beside them.
-  return std::clamp(kept.sum / (static_cast<double>(kept.covered_ms) * per_ms),
-                    std::min(kept.min, kept.max), kept.max);
-}
-
-std::optional<double> Summary::Min(Metric metric) const {
-  return part(metric).covered_ms > 0 ? std::optional(part(metric).min) : std::nullopt;
-}
-
-std::optional<double> Summary::Max(Metric metric) const {
-  return part(metric).covered_ms > 0 ? std::optional(part(metric).max) : std::nullopt;
-}
-
 std::optional<double> Summary::Total(Metric metric) const {
   if (part(metric).covered_ms == 0) return std::nullopt;
   const MetricInfo& info = Info(metric);

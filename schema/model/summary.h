@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -44,9 +45,21 @@ struct Summary {
   Part& part(Metric metric) { return parts[static_cast<size_t>(metric)]; }
 
   // Each is in the public unit, and absent if the metric was never known.
-  [[nodiscard]] std::optional<double> Mean(Metric metric) const;
-  [[nodiscard]] std::optional<double> Min(Metric metric) const;
-  [[nodiscard]] std::optional<double> Max(Metric metric) const;
+  [[nodiscard]] std::optional<double> Mean(Metric metric) const {
+    const Part& kept = part(metric);
+    if (kept.covered_ms == 0) return std::nullopt;
+    const MetricInfo& info = Info(metric);
+    const double per_ms = info.accumulates() ? info.amounts_per_unit / kSecondMs : 1;
+    // Rounding must not put the mean of equal values beside them.
+    return std::clamp(kept.sum / (static_cast<double>(kept.covered_ms) * per_ms),
+                      std::min(kept.min, kept.max), kept.max);
+  }
+  [[nodiscard]] std::optional<double> Min(Metric metric) const {
+    return part(metric).covered_ms > 0 ? std::optional(part(metric).min) : std::nullopt;
+  }
+  [[nodiscard]] std::optional<double> Max(Metric metric) const {
+    return part(metric).covered_ms > 0 ? std::optional(part(metric).max) : std::nullopt;
+  }
   // The count, or the value times seconds.
   [[nodiscard]] std::optional<double> Total(Metric metric) const;
 };

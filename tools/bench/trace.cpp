@@ -26,7 +26,7 @@ Trace LoadTrace(const std::filesystem::path& folder) {
            " disk_write_bytes_per_s, net_rx_bytes_per_s, net_tx_bytes_per_s, cpu_limit_cores,"
            " memory_limit_bytes FROM samples ORDER BY unix_ms");
        row.Next();) {
-    const auto real = [&](int column) { return row.MaybeReal(column).value_or(0); };
+    const auto real = [&](int column) { return row.Real(column); };
     std::vector<Trace::Row>& rows = by_name[row.Text(0)];
     const double peak_bytes = std::max(real(3), rows.empty() ? 0 : rows.back().activity.peak_bytes);
     rows.push_back({row.Int(1),

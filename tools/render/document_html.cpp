@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -39,7 +40,11 @@ void AppendValues(std::string& json, const ChartLine& line, Unit unit) {
     } else if (*value * scale >= 1000) {
       json += std::to_string(std::llround(*value * scale));
     } else {
-      fmt::format_to(std::back_inserter(json), "{:.4g}", *value * scale);
+      // A page has 100,000 of these, and fmt takes several times as long for each.
+      std::array<char, 16> digits{};
+      json.append(digits.data(), std::to_chars(digits.begin(), digits.end(), *value * scale,
+                                               std::chars_format::general, 4)
+                                     .ptr);
     }
     if (constant) break;
   }
