@@ -21,12 +21,12 @@ Spans SampledByAny(const NodeTracks& nodes) {
   return Union(std::move(spans));
 }
 
-// The finest tier that gives no more than about a thousand steps.
+// Hours are kept to for as long as a file usually has them, since a forecast needs each day's peak.
 Tier TierForSteps(const Spans& sampled) {
   const int64_t length_ms = sampled.empty() ? 0 : sampled.back().to_ms - sampled.front().from_ms;
   if (length_ms <= kHourMs) return Tier::kRaw;
   if (length_ms <= 2 * kDayMs) return Tier::kFiveMinutes;
-  return length_ms <= 45 * kDayMs ? Tier::kHour : Tier::kDay;
+  return length_ms <= 400 * kDayMs ? Tier::kHour : Tier::kDay;
 }
 
 Grid GridOver(const Spans& sampled, const Plan& plan) {
@@ -43,15 +43,20 @@ Grid GridOver(const Spans& sampled, const Plan& plan) {
     if (finer_s * kSecondMs >= least_ms) step_ms = finer_s * kSecondMs;
   }
   const int64_t from_ms = FloorTo(recorded.from_ms, step_ms);
-  return {from_ms, step_ms,
-          static_cast<size_t>((CeilTo(recorded.to_ms, step_ms) - from_ms) / step_ms)};
+  Grid grid{from_ms, step_ms,
+            static_cast<size_t>((CeilTo(recorded.to_ms, step_ms) - from_ms) / step_ms)};
+  for (size_t step = 0; step < grid.steps; ++step) {
+    grid.sampled_ms.push_back(static_cast<double>(OverlapMs(sampled, grid.Span(step))));
+  }
+  return grid;
 }
 
 void PostRun(CapacityLine& line, const RunTrack& run, const Window& window) {
   ++line.runs;
   line.running += run.running ? 1 : 0;
-  const auto lived_ms =
-      static_cast<double>(OverlapMs(run.container.LifeUpTo(window.to_ms), window));
+  const int64_t until_ms =
+      std::min(window.to_ms, run.container.ended_ms.value_or(run.LastWatchedMs()));
+  const auto lived_ms = static_cast<double>(OverlapMs(run.container.LifeUpTo(until_ms), window));
   line.lived_ms += lived_ms;
   line.covered_ms += std::min(run.covered_ms, lived_ms);
   for (const Resource resource : kResources) line.spend[resource].Add(run.SpendOf(resource));
@@ -97,8 +102,8 @@ class CapacityPlanner {
       const auto [workload, group] = homes[index];
       if (workload == nullptr) return;
       for (const Resource resource : kResources) {
-        report_.outlook[resource].containers.Add(grid, runs_[index], step, resource);
-        if (group != nullptr) group->curves[resource].Add(grid, runs_[index], step, resource);
+        report_.outlook[resource].containers.Add(grid, step, resource);
+        if (group != nullptr) group->curves[resource].Add(grid, step, resource);
       }
       if (!report_.request.plots) return;
       workload->plot.Add(report_.plot_grid, grid.Span(step.step).to_ms, step);
@@ -125,13 +130,10 @@ class CapacityPlanner {
     for (const RunTrack& run : runs_) {
       if (run.running) running[run.node].push_back(&run);
     }
-    const Window& window = report_.plan.window;
     for (const auto& [name, track] : nodes_) {
       CapacityNode& node = report_.nodes.emplace_back();
       node.node = name;
-      node.coverage = static_cast<double>(OverlapMs(track.sampled, window)) /
-                      static_cast<double>(std::max<int64_t>(1, window.length_ms()));
-      report_.coverage += node.coverage / static_cast<double>(nodes_.size());
+      node.coverage = ShareOfWindow(report_.plan.window, track.sampled);
       for (const Resource resource : kResources) {
         const NodeTrack::Side& side = track.sides[resource];
         Commitment& commitment = node.commitment[resource];
@@ -147,6 +149,23 @@ class CapacityPlanner {
     }
   }
 
+  // An import has a node only while a container of it has rows, so such nodes count as one.
+  void MeasureCoverage() {
+    Spans imported;
+    double sum = 0;
+    for (const auto& [name, track] : nodes_) {
+      if (track.WasRecorded()) {
+        ++report_.recorded_nodes;
+        sum += ShareOfWindow(report_.plan.window, track.sampled);
+      } else {
+        imported.insert(imported.end(), track.sampled.begin(), track.sampled.end());
+      }
+    }
+    const int64_t sources = report_.recorded_nodes + (imported.empty() ? 0 : 1);
+    sum += ShareOfWindow(report_.plan.window, Union(std::move(imported)));
+    report_.coverage = sum / static_cast<double>(std::max<int64_t>(1, sources));
+  }
+
   void LookAhead(Resource resource) {
     const Grid& grid = report_.grid;
     Outlook& outlook = report_.outlook[resource];
@@ -159,8 +178,14 @@ class CapacityPlanner {
     for (const auto& [name, track] : nodes_) {
       const NodeTrack::Side& side = track.sides[resource];
       for (size_t step = 0; step < grid.steps; ++step) {
-        AddIfKnown(outlook.capacity[step], side.allocatable[step]);
-        AddIfKnown(outlook.machines[step], side.used[step]);
+        // A node that takes another's place within a step must not count beside it.
+        const double share =
+            RatioIfKnown(OverlapMs(track.sampled, grid.Span(step)), grid.sampled_ms[step])
+                .value_or(0);
+        if (side.allocatable[step])
+          AddIfKnown(outlook.capacity[step], side.allocatable[step].value_or(0) * share);
+        if (side.used[step])
+          AddIfKnown(outlook.machines[step], side.used[step].value_or(0) * share);
         machines[step] += side.used[step] ? 1 : 0;
       }
       if (IsSampledAtEnd(track)) AddIfKnown(size, track.Total()[resource]);
@@ -221,7 +246,11 @@ class CapacityPlanner {
       if (!by().empty()) PostRun(groups_[run.container.ValueOf(by())].line, run, window);
       CapacityWorkload& workload = workloads_[run.container.identity.workload];
       PostRun(workload.line, run, window);
-      workload.limits = run.limits;
+      // Runs come oldest first. Of replicas that differ, the peak belongs beside the largest limit.
+      const bool is_lesser = workload.line.running > (run.running ? 1 : 0) &&
+                             (!run.running || run.limits.memory_bytes.in_effect <
+                                                  workload.limits.memory_bytes.in_effect);
+      if (!is_lesser) workload.limits = run.limits;
       for (const Resource resource : kResources) {
         RaiseIfKnown(workload.line.peak[resource].amount, run.sides[resource].max);
       }
@@ -260,8 +289,8 @@ class CapacityPlanner {
   [[nodiscard]] const std::string& by() const { return report_.request.by; }
 
   [[nodiscard]] bool IsSampledAtEnd(const NodeTrack& track) const {
-    return !track.sampled.empty() && report_.plan.window.to_ms - track.sampled.back().to_ms <
-                                         std::max(3 * report_.plan.resolution_ms, kMinuteMs);
+    return report_.plan.window.to_ms - track.LastSampledMs() <
+           std::max(3 * report_.plan.resolution_ms, kMinuteMs);
   }
 
   // A node keeps the sum of all its containers at each tick, which is of no use for a part of them.
@@ -295,6 +324,7 @@ CapacityReport QueryCapacity(Fleet& fleet, const Window& window, const Selection
   planner.Measure(window);
   planner.Advise();
   planner.SumNodes();
+  planner.MeasureCoverage();
   for (const Resource resource : kResources) planner.LookAhead(resource);
   planner.PackRunning();
   planner.CloseLines();

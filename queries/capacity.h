@@ -36,7 +36,7 @@ struct CapacityLine {
 
 struct CapacityWorkload {
   CapacityLine line;
-  Limits limits;  // Of its newest run.
+  Limits limits;  // Of its newest run, or of the running one with the highest memory limit.
   Sizing advised;
   WorkloadPlot plot;
 };
@@ -81,6 +81,7 @@ struct CapacityReport {
   Window advice_window;
   Spans sampled;        // When any node was.
   double coverage = 0;  // The share of the window that was sampled, as a mean over the nodes.
+  int64_t recorded_nodes = 0;
   PerResource<Outlook> outlook;
   CapacityLine total;
   std::vector<CapacityWorkload> workloads;  // Most waste first, like the groups.

@@ -13,8 +13,8 @@ struct SummedCurves {
   Curve used;
   Curve used_upper_bound;  // As if all had their maxima at once.
 
-  // A run counts by the share of its node's sampled time in which it ran.
-  void Add(const Grid& grid, const RunTrack& run, const RunStep& step, Resource resource);
+  // A run counts by the share of a step's sampled time in which it ran.
+  void Add(const Grid& grid, const RunStep& step, Resource resource);
   [[nodiscard]] Peak PeakOn(const Grid& grid) const;
 };
 

@@ -26,9 +26,6 @@ class NodeMeter {
       track.sides[resource].used.resize(grid.steps);
       known_ms_[resource].resize(grid.steps);
     }
-    for (size_t step = 0; step < grid.steps; ++step) {
-      track.sampled_ms.push_back(static_cast<double>(OverlapMs(track.sampled, grid.Span(step))));
-    }
   }
 
   void Open(const Spans& sampled) {

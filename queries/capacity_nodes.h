@@ -40,11 +40,14 @@ struct NodeTrack {
 
   Capacity capacity;  // At the window's end.
   Spans sampled;
-  std::vector<double> sampled_ms;  // In each step.
+
   PerResource<Side> sides;
 
   [[nodiscard]] MaybeAmounts Allocatable() const;
   [[nodiscard]] MaybeAmounts Total() const;
+  // As against one that is known only from its containers' imported rows.
+  [[nodiscard]] bool WasRecorded() const { return Total().memory || Total().cpu; }
+  [[nodiscard]] int64_t LastSampledMs() const { return sampled.empty() ? 0 : sampled.back().to_ms; }
 };
 using NodeTracks = std::map<std::string, NodeTrack>;
 

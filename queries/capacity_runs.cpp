@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <unordered_map>
 
@@ -59,6 +60,7 @@ class RunMeter {
       }
     }
     claim_.Open(node_sampled);
+    filled_ = {};
   }
 
   void Add(const UseRow& use_row) {
@@ -103,18 +105,51 @@ class RunMeter {
         line.Add(static_cast<double>(at_ms - to_ms_), memory.used_ms / memory.known_ms);
       }
     }
+    Spread();
     visit_(index_, step_);
-    step_ = {};
+    step_.covered_ms = 0;
+    step_.sides = {};
   }
 
   // An import leaves a run open, or ends it at its last row, which may be an interval early.
   void Close(int64_t interval_ms) {
     Flush();
-    run_.running = last_ms_ > to_ms_ - std::max(3 * interval_ms, kMinuteMs) &&
+    const int64_t seen_ms = std::min(last_ms_, run_.LastWatchedMs());
+    run_.running = seen_ms > to_ms_ - std::max(3 * interval_ms, kMinuteMs) &&
                    run_.container.ended_ms.value_or(INT64_MAX) > to_ms_ - interval_ms * 9 / 10;
   }
 
  private:
+  // How far the run's time has filled the grid.
+  struct Filled {
+    size_t step = 0;
+    double in_step_ms = 0;
+    PerResource<double> max;
+    double surplus_ms = 0;
+  };
+
+  // A sample is in the step in which it ends, but covers the time before. No step is filled more
+  // than once: a surplus from uneven ticks makes up for the next step's shortfall.
+  void Spread() {
+    const size_t last = step_.step;
+    const Filled before = filled_.step <= last ? filled_ : Filled{};
+    const size_t first = std::max(
+        before.step, grid_.StepOf(grid_.Span(last).from_ms - std::llround(step_.covered_ms)));
+    double left_ms = step_.covered_ms + (before.step + 1 == last ? before.surplus_ms : 0);
+    step_.shares.clear();
+    for (size_t step = last + 1; step-- > first && left_ms > 0;) {
+      const Filled there = step == before.step ? before : Filled{};
+      const double taken_ms = std::min(left_ms, grid_.sampled_ms[step] - there.in_step_ms);
+      if (step == last)
+        filled_ = {
+            last, there.in_step_ms + taken_ms, {step_.sides.memory.max, step_.sides.cpu.max}};
+      if (taken_ms <= 0) continue;
+      step_.shares.push_back({step, taken_ms / grid_.sampled_ms[step], there.max});
+      left_ms -= taken_ms;
+    }
+    filled_.surplus_ms = std::min(left_ms, static_cast<double>(grid_.step_ms));
+  }
+
   // A row names only its last spell, so the earlier ones within it are weighed by their time.
   [[nodiscard]] MeanAllocation AllocationDuring(const Window& span, size_t last,
                                                 Resource resource) const {
@@ -162,6 +197,7 @@ class RunMeter {
   FirstClaim claim_;
   std::vector<Grant> grants_;  // In the file being read, by spell.
   RunStep step_;
+  Filled filled_;
   int64_t limits_from_ms_ = INT64_MIN;
   int64_t last_ms_ = INT64_MIN;
 };

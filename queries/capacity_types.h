@@ -38,6 +38,7 @@ struct Grid {
   int64_t from_ms = 0;
   int64_t step_ms = 1;
   size_t steps = 0;
+  std::vector<double> sampled_ms;  // In each step, by any node. Empty in the grid of a plot.
 
   // There must be a step. A time outside the grid gives the nearest.
   [[nodiscard]] size_t StepOf(int64_t unix_ms) const {

@@ -30,11 +30,13 @@ std::map<std::string, double> CoverageByNode(Fleet& fleet, const Window& window)
     }
   }
   std::map<std::string, double> shares;
-  for (const auto& [node, spans] : by_node) {
-    shares[node] = static_cast<double>(OverlapMs(Union(spans), window)) /
-                   static_cast<double>(std::max<int64_t>(1, window.length_ms()));
-  }
+  for (const auto& [node, spans] : by_node) shares[node] = ShareOfWindow(window, Union(spans));
   return shares;
+}
+
+double ShareOfWindow(const Window& window, const Spans& spans) {
+  return static_cast<double>(OverlapMs(spans, window)) /
+         static_cast<double>(std::max<int64_t>(1, window.length_ms()));
 }
 
 Spans Union(Spans spans) {

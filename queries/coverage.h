@@ -21,5 +21,6 @@ std::map<std::string, double> CoverageByNode(Fleet& fleet, const Window& window)
 Spans Union(Spans spans);
 Spans Without(const Spans& spans, const Spans& taken);
 int64_t OverlapMs(const Spans& spans, const Window& window);
+double ShareOfWindow(const Window& window, const Spans& spans);
 
 }  // namespace headroom

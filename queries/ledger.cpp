@@ -213,8 +213,7 @@ class Bookkeeper {
     for (auto& [name, node] : nodes_) {
       LedgerNode& status = node.status;
       if (!selection.AdmitsNode(name, status.capacity.partition)) continue;
-      status.coverage = static_cast<double>(OverlapMs(node.covered, plan_.window)) /
-                        static_cast<double>(std::max<int64_t>(1, plan_.window.length_ms()));
+      status.coverage = ShareOfWindow(plan_.window, node.covered);
       ledger.nodes.push_back(status);
       all.push_back(&status);
       if (ledger.by == "node") by_key[name].push_back(&status);

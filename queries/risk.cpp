@@ -18,6 +18,8 @@ constexpr double kFewestGrowthSteps = 6;
 constexpr int64_t kShortestGrowthMs = 10 * kMinuteMs;
 constexpr double kLeastGrowthShare = 0.1;
 constexpr double kLeastGrowthBytes = 8 * kMiB;
+// Without an exit code, a longer pause means a schedule. Kubernetes backs off for five minutes.
+constexpr int64_t kLongestRestartPauseMs = 10 * kMinuteMs;
 
 std::optional<Risk::Growth> SteadyGrowthOf(const RunTrack& run, int64_t to_ms) {
   for (const auto& [line, span] : run.growth) {
@@ -46,7 +48,10 @@ double RestartsAmong(const std::vector<const RunTrack*>& by_start) {
     const Container& before = by_start[index - 1]->container;
     const Container& after = by_start[index]->container;
     const bool gave_way = before.ended_ms && (!after.ended_ms || before.ended_ms < after.ended_ms);
-    if (gave_way && (before.ending.oom_killed || before.ending.exit_code != 0)) restarts += 1;
+    const int64_t pause_ms = after.identity.started_ms.value_or(0) - before.ended_ms.value_or(0);
+    const bool failed =
+        before.ending.exit_code ? before.ending.exit_code != 0 : pause_ms <= kLongestRestartPauseMs;
+    if (gave_way && (before.ending.oom_killed || failed)) restarts += 1;
   }
   return restarts;
 }

@@ -173,6 +173,28 @@ TEST_F(Planning, ANodeThatJoinsLaterIsNotGrowth) {
   EXPECT_EQ(report.outlook.memory.use_forecast.ceiling, 64 * kGiB);
 }
 
+TEST_F(Planning, ANodeThatTakesAnothersPlaceWithinAStepDoesNotCountBesideIt) {
+  HistoryBuilder next(folder / "b.db", "node2");
+  builder.Start("web");
+  builder.TickFor((2 * kDayMs) + (30 * kMinuteMs), 30 * kMinuteMs);
+  next.clock.now = builder.clock.now;
+  next.Start("web");
+  next.TickFor(kDayMs, 30 * kMinuteMs);
+  builder.clock.now = next.clock.now;
+  const Outlook memory = Report().outlook.memory;
+  EXPECT_EQ(std::ranges::max(memory.containers.used), 100 * kMiB);
+  EXPECT_EQ(std::ranges::max(memory.machines), 8 * kGiB);
+  EXPECT_EQ(std::ranges::max(memory.capacity), 32 * kGiB);
+}
+
+TEST_F(Planning, AWorkloadsPeakStandsBesideItsLargestLimit) {
+  StartSized("large", 8, 7).identity.workload = "db";
+  PassHours(1);
+  StartSized("small", 2, 1).identity.workload = "db";
+  PassHours(1);
+  EXPECT_EQ(Report().workloads.at(0).limits.memory_bytes.own, 8 * kGiB);
+}
+
 TEST_F(Planning, OnlyRunningContainersArePacked) {
   for (const char* name : {"a", "b", "c", "gone"}) StartSized(name, 3, 1);
   builder.TickFor(kMinuteMs);

@@ -65,7 +65,7 @@ std::string AnswerReport(const Arguments& arguments) {
   const CapacityRequest request{
       .by = arguments.Text("by").value_or(""),
       .policy = AdvicePolicyOf(arguments),
-      .node_size = {arguments.SizeBytes("node-memory"), arguments.Cores("node-vcores")},
+      .node_size = {arguments.SizeBytes("node-memory", kMiB), arguments.Cores("node-vcores")},
       .prices = {arguments.Number("price-gib-hour"), arguments.Number("price-core-hour")},
       .plots = format == "html"};
   const Selection selection = SelectionOf(arguments);

@@ -38,21 +38,24 @@ std::string WithThousands(std::string digits) {
 }
 
 Sentence ForecastWords(const Forecast& forecast, Resource resource, const std::string& subject,
-                       const std::string& ceiling, int64_t to_ms) {
+                       const std::string& ceiling, const CapacityReport& report) {
+  const int64_t to_ms = report.plan.window.to_ms;
+  // With one step a day, the peak within it is not known.
+  const std::string_view level = report.grid.step_ms < kDayMs ? "daily peak" : "daily mean";
   const std::string start = ResourceTitle(resource) + " " + subject;
   if (forecast.trend == Forecast::Trend::kTooLittleData) {
     return {fmt::format("{}: no trend can be told from {} of data; that takes {}.", start,
                         CountWords(forecast.days, "day"), kFewestTrendDays)};
   }
   if (forecast.trend == Forecast::Trend::kNone) {
-    return {fmt::format("{}: no trend in {} days; the daily peak is about {}.", start,
-                        forecast.days, AmountWords(forecast.level, resource))};
+    return {fmt::format("{}: no trend in {} days; the {} is about {}.", start, forecast.days, level,
+                        AmountWords(forecast.level, resource))};
   }
   const bool rising = forecast.trend == Forecast::Trend::kRising;
-  const std::string pace = fmt::format(
-      "{} is {} by {} a day, to a daily peak of {}", start, rising ? "rising" : "falling",
-      AmountWords(std::abs(forecast.per_day.value_or(0)), resource),
-      AmountWords(forecast.level, resource));
+  const std::string pace =
+      fmt::format("{} is {} by {} a day, to a {} of {}", start, rising ? "rising" : "falling",
+                  AmountWords(std::abs(forecast.per_day.value_or(0)), resource), level,
+                  AmountWords(forecast.level, resource));
   if (!rising) return {pace + ", so it does not run out."};
   if (!forecast.ceiling) return {pace + "; with no capacity known, there is no date."};
   const std::string goal =
@@ -105,8 +108,7 @@ Sentence FirstFullNode(const CapacityReport& report) {
       if (report.nodes.size() == 1 || forecast.runs_out_ms.value_or(INT64_MAX) >= first_ms)
         continue;
       first_ms = forecast.runs_out_ms.value_or(INT64_MAX);
-      sentence = ForecastWords(forecast, resource, "use on " + node.node, "that it has",
-                               report.plan.window.to_ms);
+      sentence = ForecastWords(forecast, resource, "use on " + node.node, "that it has", report);
     }
   }
   return sentence;
@@ -133,15 +135,21 @@ std::string WasteSentence(const CapacityReport& report) {
   std::vector<std::string> parts;
   for (const Resource resource : kResources) {
     const Spend& spend = report.total.spend[resource];
-    if (!spend.wasted_hours) continue;
+    if (!spend.wasted_hours || spend.allocated_hours == 0) continue;
     parts.push_back(fmt::format("{} of the allocated {} ({} {}-hours)",
                                 ShareWords(RatioIfKnown(spend.wasted_hours, spend.allocated_hours)),
                                 ResourceNoun(resource), FormatFigure(spend.wasted_hours),
                                 resource == Resource::kMemory ? "GiB" : "core"));
   }
-  if (parts.empty()) return "No container has a request or a limit, so waste cannot be told.";
+  if (parts.empty()) return "Nothing is allocated to any container, so waste cannot be told.";
   std::string text = Join(parts, " and ") + " went unused";
-  if (report.total.wasted_cost) text += ", at a cost of " + FormatMoney(report.total.wasted_cost);
+  if (report.total.wasted_cost) {
+    text += ", at a cost of " + FormatMoney(report.total.wasted_cost);
+    const MaybeAmounts& prices = report.request.prices;
+    if (parts.size() > 1 && !(prices.memory && prices.cpu)) {
+      text += prices.cpu ? " for the CPU alone" : " for the memory alone";
+    }
+  }
   if (report.workloads.size() > 1) {
     text += fmt::format(". Workload {} wastes most", report.workloads.front().line.key);
   }
@@ -151,7 +159,7 @@ std::string WasteSentence(const CapacityReport& report) {
 std::string AdviceSentence(const CapacityReport& report) {
   std::vector<std::string> parts;
   for (const Resource resource : kResources) {
-    if (const std::optional<double> freed = report.freed[resource]) {
+    if (const std::optional<double> freed = report.freed[resource]; freed && *freed != 0) {
       parts.push_back(fmt::format("{} {} {}", AmountWords(std::abs(*freed), resource),
                                   *freed >= 0 ? "less" : "more", ResourceNoun(resource)));
     }
@@ -193,21 +201,21 @@ std::string PeakSentence(const CapacityReport& report, Resource resource) {
                        ResourceTitle(resource), amount, when);
   }
   return fmt::format(
-      "{}: together the containers peaked at a mean of {}, {}. The true peak is at most {}.",
+      "{}: together the containers peaked at a mean of {}, {}. Their maxima in any one step add up "
+      "to at most {}.",
       ResourceTitle(resource), amount, when, AmountWords(peak.upper_bound, resource));
 }
 
 Sentence UseForecastSentence(const CapacityReport& report, Resource resource) {
   const Outlook& outlook = report.outlook[resource];
   return ForecastWords(outlook.use_forecast, resource, "use",
-                       outlook.forecasts_machines ? "installed" : "allocated",
-                       report.plan.window.to_ms);
+                       outlook.forecasts_machines ? "installed" : "allocated", report);
 }
 
 Sentence AllocationForecastSentence(const CapacityReport& report, Resource resource) {
   const Forecast& forecast = report.outlook[resource].allocation_forecast;
   if (forecast.trend == Forecast::Trend::kTooLittleData) return {};
-  return ForecastWords(forecast, resource, "allocation", "allocatable", report.plan.window.to_ms);
+  return ForecastWords(forecast, resource, "allocation", "allocatable", report);
 }
 
 std::string PackingSentence(const NodesNeeded& needed) {
@@ -232,8 +240,8 @@ Sentence CoverageSentence(const CapacityReport& report) {
   const Window& window = report.plan.window;
   std::string text = fmt::format("{} of the {} window was recorded", ShareWords(report.coverage),
                                  FormatDuration(window.length_ms()));
-  if (report.nodes.size() > 1)
-    text += fmt::format(", on average over {} nodes", report.nodes.size());
+  if (report.recorded_nodes > 1)
+    text += fmt::format(", on average over {} nodes", report.recorded_nodes);
   if (!report.sampled.empty() && report.sampled.front().from_ms > window.from_ms + kHourMs) {
     text += ", starting " + FormatLocal(report.sampled.front().from_ms, "%F %T %Z");
   }
