@@ -1,6 +1,7 @@
 #include "queries/advice_evidence.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 namespace headroom {
@@ -80,7 +81,8 @@ double Evidence::WithinCpuRange(double cores) const {
 Evidence GatherEvidence(const WorkloadHistory& history, int64_t up_to_ms) {
   Evidence evidence;
   int64_t first_ms = INT64_MAX;
-  std::pair<int64_t, int64_t> newest{INT64_MIN, INT64_MIN};  // Its end, and then its start.
+  // By end, memory limit and start: of replicas that differ, the peak belongs with the largest.
+  std::tuple<int64_t, std::optional<double>, int64_t> newest{INT64_MIN, {}, INT64_MIN};
   for (const SlicedRun& run : history) {
     AddKillsOfRun(run, up_to_ms, evidence);
     const auto beyond = run.slices.upper_bound(up_to_ms);
@@ -88,13 +90,13 @@ Evidence GatherEvidence(const WorkloadHistory& history, int64_t up_to_ms) {
     AddSlicesOfRun(run, up_to_ms, evidence);
     const auto& [end_ms, last] = *std::prev(beyond);
     first_ms = std::min(first_ms, run.life.from_ms);
-    const std::pair recency(std::min(run.life.to_ms, end_ms),
-                            run.container.identity.started_ms.value_or(0));
+    const std::tuple recency(std::min(run.life.to_ms, end_ms), last.limits.memory_bytes.in_effect,
+                             run.container.identity.started_ms.value_or(0));
     if (recency < newest) continue;
     newest = recency;
     evidence.limits = last.limits;
   }
-  if (first_ms != INT64_MAX) evidence.span_ms = newest.first - first_ms;
+  if (first_ms != INT64_MAX) evidence.span_ms = std::get<0>(newest) - first_ms;
   CountDaysBack(evidence.daily_peaks);
   CountDaysBack(evidence.cpu_slices);
   evidence.throttled_ratio = ThrottledUnderTodaysLimit(evidence);

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "queries/advice_policy.h"
+#include "schema/model/known.h"
 
 namespace headroom {
 namespace {
@@ -12,10 +14,19 @@ void JudgeMemory(const WorkloadHistory& history, double limit_bytes, Backtest& b
   const int64_t cut_ms = backtest.judged.from_ms;
   std::map<int64_t, bool> exceeded_on;
   for (const SlicedRun& run : history) {
+    double cache_bytes = 0;
+    std::optional<double> kernel_peak_bytes;
     for (const auto& [end_ms, slice] : run.slices) {
+      cache_bytes = std::max(cache_bytes, slice.cache_bytes);
+      // The kernel's peak stands for the rest of a run, so only a new one is of this slice.
+      const bool is_new =
+          slice.kernel_peak_bytes &&
+          std::exchange(kernel_peak_bytes, slice.kernel_peak_bytes) != slice.kernel_peak_bytes;
       if (end_ms <= cut_ms || slice.memory.covered_ms == 0) continue;
-      exceeded_on[BucketOf(Tier::kDay, end_ms)] |= slice.memory.max > limit_bytes;
-      backtest.memory_max_bytes = std::max(backtest.memory_max_bytes.value_or(0), slice.memory.max);
+      const double spike_bytes = is_new ? kernel_peak_bytes.value_or(0) - cache_bytes : 0;
+      const double peak_bytes = std::max(slice.memory.max, spike_bytes);
+      exceeded_on[BucketOf(Tier::kDay, end_ms)] |= peak_bytes > limit_bytes;
+      RaiseIfKnown(backtest.memory_max_bytes, peak_bytes);
     }
     for (const auto& [unix_ms, kill] : run.kills) {
       if (unix_ms <= cut_ms) continue;

@@ -102,13 +102,24 @@ void DraftSlices(Recording& recording, const WorkloadHistories& histories, const
   Scan(recording, Subject::kContainer, histories.plan.pieces, members, visitor);
 }
 
-// Unlike the samples, the events say whose limit it was, and how high.
+// Where only a count tells of a kill, the lowest limit of the span is blamed. Blaming the last one
+// would raise the advice again each time that it was followed.
+std::optional<double> LowestOwnLimitBytes(Connection& db, int64_t row, const Window& span) {
+  Cursor lowest = db.Query(
+      "SELECT min(memory_limit_bytes) FROM _container_spell WHERE container = ?1"
+      " AND memory_limit_state = 'set' AND from_ms < ?3 AND coalesce(to_ms, ?3) > ?2",
+      row, span.from_ms, span.to_ms);
+  return lowest.Next() ? lowest.MaybeReal(0) : std::nullopt;
+}
+
+// Unlike the samples, a recorder's events say whose limit it was, and how high.
 void DraftLoggedKills(Connection& db, const Window& window, const Members& members,
                       RunDrafts& drafts) {
   for (Cursor event = db.Query(
            "SELECT container, unix_ms, kind = 'exit', detail ->> 'kills',"
            " iif(coalesce(detail ->> 'limit', 'own') = 'own', detail ->> 'memory_limit_bytes',"
-           " NULL) FROM _event WHERE unix_ms > ? AND unix_ms <= ? AND container IS NOT NULL"
+           " NULL), coalesce(detail ->> 'limit', detail ->> 'memory_limit_bytes') IS NULL"
+           " FROM _event WHERE unix_ms > ? AND unix_ms <= ? AND container IS NOT NULL"
            " AND (kind = 'oom_kill' OR (kind = 'exit' AND detail ->> 'oom_killed'))",
            window.from_ms, window.to_ms);
        event.Next();) {
@@ -120,18 +131,12 @@ void DraftLoggedKills(Connection& db, const Window& window, const Members& membe
     }
     OomKill& kill = run.logged_kills[event.Int(1)];
     kill.count += event.MaybeReal(3).value_or(1);
-    kill.own_limit_bytes = std::max(kill.own_limit_bytes, event.MaybeReal(4));
+    const bool is_bare_count = event.Int(5) != 0;
+    kill.own_limit_bytes = std::max(
+        kill.own_limit_bytes,
+        is_bare_count ? LowestOwnLimitBytes(db, event.Int(0), {event.Int(1) - 1, event.Int(1)})
+                      : event.MaybeReal(4));
   }
-}
-
-// Where only a count tells of a kill, the lowest limit of the span is blamed. Blaming the last one
-// would raise the advice again each time that it was followed.
-std::optional<double> LowestOwnLimitBytes(Connection& db, int64_t row, const Window& span) {
-  Cursor lowest = db.Query(
-      "SELECT min(memory_limit_bytes) FROM _container_spell WHERE container = ?1"
-      " AND memory_limit_state = 'set' AND from_ms < ?3 AND coalesce(to_ms, ?3) > ?2",
-      row, span.from_ms, span.to_ms);
-  return lowest.Next() ? lowest.MaybeReal(0) : std::nullopt;
 }
 
 // Events, samples and the exit may all tell of one kill, so only the best of them is heard.

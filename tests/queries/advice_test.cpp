@@ -254,6 +254,25 @@ TEST_F(Advising, TheBacktestKnowsNeitherLaterUseNorLaterLimits) {
   EXPECT_THAT(backtest.cpu_exceeded_ratio, AmountNear(1.0 / 3, 1e-9));
 }
 
+TEST_F(Advising, ASpikeBetweenSamplesExceedsTheBacktestsLimitOnItsDay) {
+  HistoryBuilder::Run& run = Start("app", kGiB);
+  run.values[Metric::kMemoryPeak] = kGiB;
+  Days(7);
+  run.values[Metric::kMemoryPeak] = 3 * kGiB;
+  Days(2);
+  const Backtest backtest = Advise("app").backtest.value_or(Backtest{});
+  EXPECT_EQ(backtest.memory_max_bytes, 3 * kGiB);
+  EXPECT_EQ(backtest.memory_exceeded_days, 1);
+}
+
+TEST_F(Advising, OfReplicasThatDifferTodaysLimitIsTheLargest) {
+  Start("large", 7 * kGiB, 1, "db").limits.memory_bytes = Limit::Own(8 * kGiB);
+  Hours(1);
+  Start("small", kGiB, 1, "db").limits.memory_bytes = Limit::Own(2 * kGiB);
+  Hours(11);
+  EXPECT_EQ(Advise("large").current.memory_bytes.own, 8 * kGiB);
+}
+
 TEST_F(Advising, ALaterKillExceedsTheBacktestsLimitWithoutRaisingIt) {
   Start("app", 1000 * kMiB).limits.memory_bytes = Limit::Own(kGiB);
   Hours(11);

@@ -1,0 +1,112 @@
+#include <fmt/core.h>
+
+#include "schema/model/quantity.h"
+#include "tests/tools/import_fixture.h"
+
+namespace headroom {
+namespace {
+
+using testing::HasSubstr;
+
+// Imported rows keep to no common ticks, and say nothing of their nodes.
+class ReportOfAnImport : public ImportFixture {
+ protected:
+  static constexpr int64_t kMidnightS = 1772323200;
+  static constexpr int64_t kHourS = 3600;
+  static constexpr int64_t kDayS = 24 * kHourS;
+
+  void AddRow(int64_t at_s, const std::string& name, const std::string& node, int64_t interval_s,
+              double used_gib, const std::string& more = ",") {
+    rows_ += fmt::format("{},{},{},{},{},{},{}\n", kMidnightS + at_s, name, node, interval_s,
+                         used_gib * kGiB, 64 * kGiB, more);
+  }
+  Json Answer(const std::string& command, const std::string& window) {
+    Import("a.db", {Saved(rows_)});
+    return HeadroomJson({command, "--db", dir_ / "a.db", "--window", window});
+  }
+  std::string InWords(const std::string& window) {
+    return RunProcess(Headroom({"report", "--db", dir_ / "a.db", "--window", window, "--format",
+                                "markdown"}))
+        .out;
+  }
+  static std::vector<double> UsedGib(const Json& report) {
+    std::vector<double> amounts;
+    for (const Json& step : report.at("series")) {
+      amounts.push_back(step.at("memory_bytes").get<double>() / kGiB);
+    }
+    return amounts;
+  }
+
+ private:
+  std::string rows_ =
+      "time,name,node,interval_s,memory_bytes,memory_limit_bytes,container_id,oom_kills\n";
+};
+
+TEST_F(ReportOfAnImport, AContainerThatMovesToAnotherNodeCountsOnce) {
+  for (int64_t at_s = 600; at_s <= 4 * kDayS; at_s += 600) {
+    AddRow(at_s, "db", at_s <= (2 * kDayS) + 1800 ? "a" : "b", 600, 10);
+  }
+  const Json report = Answer("report", "4d");
+  EXPECT_THAT(UsedGib(report), testing::Each(testing::DoubleEq(10)));
+  EXPECT_EQ(report.at("coverage"), 1);
+  EXPECT_EQ(report.at("total").at("coverage"), 1);
+  EXPECT_EQ(report.at("total").at("running"), 1);
+}
+
+TEST_F(ReportOfAnImport, ARowCountsInEveryStepThatItCovers) {
+  for (int64_t at_s = 60; at_s <= kDayS; at_s += 60) {
+    AddRow(at_s, "often", "a", 60, 1);
+    if (at_s % kHourS == 0) AddRow(at_s, "seldom", "a", kHourS, 10);
+  }
+  EXPECT_THAT(UsedGib(Answer("report", "1d")), testing::Each(testing::DoubleEq(11)));
+}
+
+TEST_F(ReportOfAnImport, RowsThatDriftAgainstTheStepsMakeNoPeak) {
+  for (int64_t row = 1; row <= 600; ++row) {
+    AddRow(row * 590, "early", "a", 590, 1);
+    if (row <= 580) AddRow(row * 610, "late", "a", 610, 1);
+  }
+  const std::vector<double> used_gib = UsedGib(Answer("report", "5d"));
+  EXPECT_THAT(used_gib, testing::Each(testing::Le(2.000001)));
+  // After the first step that has a sample more, every shortfall is made up for.
+  EXPECT_THAT(std::vector(used_gib.begin() + 24, used_gib.end() - 2),
+              testing::Each(testing::Gt(1.97)));
+}
+
+TEST_F(ReportOfAnImport, ALongWindowStillForecastsFromEachDaysPeak) {
+  for (int64_t day = 0; day < 60; ++day) {
+    for (int64_t hour = 1; hour <= 24; ++hour) {
+      AddRow((day * kDayS) + (hour * kHourS), "web", "a", kHourS,
+             hour == 12 ? 40 + (0.25 * static_cast<double>(day)) : 10);
+    }
+  }
+  Answer("report", "1y");
+  EXPECT_THAT(InWords("1y"), HasSubstr("rising by 256Mi a day, to a daily peak of 54.9Gi"));
+}
+
+TEST_F(ReportOfAnImport, WithOnlyADayToAStepItSpeaksOfMeans) {
+  for (int64_t day = 1; day <= 10; ++day) AddRow(day * kDayS, "web", "a", kDayS, 10);
+  Answer("report", "10d");
+  EXPECT_THAT(InWords("10d"), HasSubstr("the daily mean is about 10Gi"));
+}
+
+TEST_F(ReportOfAnImport, WithoutExitCodesOnlyAPromptNewRunIsARestart) {
+  for (int64_t run = 1; run <= 6; ++run) {
+    AddRow(run * kHourS, "hourly", "a", 60, 1, fmt::format("h{},", run));
+    AddRow(run * 180, "crashing", "a", 60, 1, fmt::format("c{},", run));
+  }
+  const Json risks = Answer("report", "1d").at("risks");
+  ASSERT_EQ(risks.size(), 1);
+  EXPECT_EQ(risks[0].at("name"), "crashing");
+  EXPECT_EQ(risks[0].at("restarts"), 5);
+}
+
+TEST_F(ReportOfAnImport, ACountOfKillsIsBlamedOnTheContainersOwnLimit) {
+  for (int64_t hour = 1; hour <= 6; ++hour) {
+    AddRow(hour * kHourS, "api", "a", kHourS, 60, hour == 3 ? ",1" : ",0");
+  }
+  EXPECT_EQ(Answer("advise", "1d").at("workloads").at(0).at("memory_limit_bytes"), 96 * kGiB);
+}
+
+}  // namespace
+}  // namespace headroom
