@@ -20,6 +20,7 @@ Identity IdentityOfOwnSeries(const Labels& labels) {
     if (key == "container_id") identity.container_id = value;
     if (key == "name") identity.name = value;
     if (key == "workload") identity.workload = value;
+    if (key == "runtime") identity.runtime = value;
     if (key == "id") identity.cgroup = value;
     if (key == "image" && value != "unknown") identity.image = value;
     if (key == "namespace" || key == "pod" || key == "container") identity.labels[key] = value;
@@ -27,6 +28,12 @@ Identity IdentityOfOwnSeries(const Labels& labels) {
     if (key == "parent_id") identity.parent_id = value;
   }
   return identity;
+}
+
+bool IsOwnSample(const StagedRow& use, bool run_had_memory) {
+  const std::optional<double> cores = use.Get(SlotFor(Metric::kCpu));
+  return use.Has(SlotFor(Metric::kMemory)) || use.Get(SlotFor(Metric::kOomKills)) > 0 ||
+         (run_had_memory ? cores > 0 : cores.has_value());
 }
 
 void SettleOwnLimits(const StagedRow& in_effect, const Identity& identity, StagedRow& row) {

@@ -9,6 +9,9 @@ namespace headroom {
 
 bool IsOwnSeries(const Labels& labels);
 Identity IdentityOfOwnSeries(const Labels& labels);
+// Counters outlive a run: a push sends their zero before its first sample and its kills after the
+// last, and an engine repeats scraped ones for minutes. Its gauges end with it.
+bool IsOwnSample(const StagedRow& use, bool run_had_memory);
 // `row` has the container's own limits, as cAdvisor gives them, and gets those in effect.
 void SettleOwnLimits(const StagedRow& in_effect, const Identity& identity, StagedRow& row);
 

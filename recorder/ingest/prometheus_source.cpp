@@ -193,11 +193,8 @@ void PrometheusSource::Take(Series& series, const PrometheusPoint& point) {
 }
 
 void PrometheusSource::StageRow(Run& run, const ImportOptions& options) {
-  // headroom sends a counter's zero before a run's first sample, and its kills after the last.
-  if (run.is_own && !run.use.Has(SlotFor(Metric::kCpu)) && !run.use.Has(SlotFor(Metric::kMemory)) &&
-      run.use.Get(SlotFor(Metric::kOomKills)).value_or(0) == 0) {
-    return;
-  }
+  run.had_memory = run.had_memory || run.use.Has(SlotFor(Metric::kMemory));
+  if (run.is_own && !IsOwnSample(run.use, run.had_memory)) return;
   Pod* pod = run.place->pod;
   if (!run.series) {
     std::string node = pod != nullptr && !pod->node.empty() ? pod->node : run.origin.node;

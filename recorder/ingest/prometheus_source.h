@@ -49,6 +49,7 @@ class PrometheusSource {
     StagedRow in_effect;
     std::optional<double> cpu_period;
     bool is_own = false;  // Its series are headroom's.
+    bool had_memory = false;
     int64_t named_ms = -1;
     int64_t taken_ms = -1;
   };

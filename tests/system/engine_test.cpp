@@ -227,6 +227,7 @@ TEST_P(EachEngine, EveryQueryOfTheDashboardGivesFigures) {
   EXPECT_NEAR(first_figures.at("CPU: Used by machines"), 8, 0.008);
   EXPECT_EQ(first_figures.at("Memory: Allocated"), 2 * kGiB);
   EXPECT_EQ(first_figures.at("Containers: "), 2);
+  EXPECT_EQ(first_figures.at("OOM kills: "), 40) << "one in each sample, the first included";
 }
 
 TEST_F(Engines, NoTickIsSkippedUnderLoad) {

@@ -111,6 +111,23 @@ TEST_F(ImportFromPrometheus, APodItsPauseContainerAndASecondScraperAddNothing) {
             "shop/web/app|n1|0.5|10.0|2.0|0.1\nshop/web/proxy|n1|0.25|||");
 }
 
+TEST_F(ImportFromPrometheus, OurOwnScrapedRunEndsWithItsGaugesAndKeepsItsRuntime) {
+  const auto own = [](const std::string& name) {
+    return Json{{"container_id", StableHash(name)},
+                {"name", name},
+                {"workload", name},
+                {"id", "/" + name},
+                {"node", "n1"},
+                {"runtime", "docker"}};
+  };
+  Import("a.db", {Saved(ReplyJson({SeriesJson(kCpu, own("job"), {0, 60, 60, 60, 60}),
+                                   SeriesJson(kMemory, own("job"), {1, 1}),
+                                   SeriesJson(kMemory, own("web"), {1, 1, 1, 1, 1})})),
+                  "--from", "prometheus"});
+  EXPECT_EQ(Sql("a.db", "SELECT name, runtime, state, samples FROM containers ORDER BY 1"),
+            "job|docker|exited|2\nweb|docker|running|5");
+}
+
 TEST_F(ImportFromPrometheus, AQuotaOverNextToNoPeriodIsAnUnknownLimit) {
   Import("a.db",
          {Saved(ReplyJson({SeriesJson(kMemory, InPod("app"), {1}),

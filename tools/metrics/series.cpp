@@ -22,6 +22,7 @@ Labels LabelsOf(const Container& container) {
       {"name", identity.name},
       {"node", ValidUtf8(container.node)},
       {"parent_id", identity.parent_id},
+      {"runtime", identity.runtime},
       {"workload", identity.workload}};
   // Dashboards sum over image!="" to count nothing twice. So all have an image but a process tree
   // within a recorded cgroup.
