@@ -1,5 +1,7 @@
 #include "recorder/ingest/loader.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -42,6 +44,8 @@ class StagedLoader {
     if (row.unix_ms != unix_ms_) WriteTicks();
     unix_ms_ = row.unix_ms;
     Sample sample = SampleOf(row, IntervalMs(row, series));
+    if ((row.unix_ms - series.held_to_ms) * 2 <= sample.interval_ms && series.held_to_ms >= 0)
+      ++overlapping_rows_;
     series.held_to_ms = row.unix_ms;
     const int64_t from_ms = run->Follow(row, sample);
     Derive(sample, run->limits().yardstick());
@@ -70,6 +74,11 @@ class StagedLoader {
       if (!LatestSpell(db_, Subject::kNode, node)) InsertCapacity(db_, node, 0, 0, {});
       EndAbsentContainers(db_, node);
     }
+    if (overlapping_rows_ == 0) return;
+    result_.notes.push_back(fmt::format(
+        "{} rows cover much of the same time as the row before, which then counts twice: "
+        "--interval and interval_s are the time from one row to the next",
+        overlapping_rows_));
   }
 
  private:
@@ -166,6 +175,7 @@ class StagedLoader {
   ImportResult& result_;
   std::vector<std::unique_ptr<RunWriter>> runs_;  // By series; null if it has nothing new.
   std::vector<bool> was_odd_;
+  int64_t overlapping_rows_ = 0;
   int64_t unix_ms_ = 0;
   std::vector<Waiting> waiting_;  // The samples of that time.
   std::vector<const Waiting*> in_order_;

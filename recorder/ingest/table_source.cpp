@@ -110,6 +110,14 @@ class TableSource {
     return RequireUtf8(reader_.is_json() ? std::string(cell_) : UnguardCell(cell_));
   }
 
+  // The cell, with the number before its unit in no country's spelling.
+  std::string WithPlainNumber() {
+    const size_t unit = cell_.find_last_of("0123456789") + 1;
+    const std::optional<double> number = ParseCellNumber(cell_.substr(0, unit), ask_decimal_mark_);
+    return number ? fmt::format("{:.9f}{}", *number, Trim(cell_.substr(unit)))
+                  : ReplaceAll(std::string(cell_), " ", "");
+  }
+
   // With a unit, as people write quantities.
   std::optional<double> Quantity(const BoundColumn& column) {
     if (cell_.ends_with('%') && (format_ == TableFormat::kGwa || column.factor != 1)) {
@@ -121,13 +129,12 @@ class TableSource {
       return percent ? std::optional(*percent / 100) : std::nullopt;
     }
     if (column.slot == Slot::kIntervalMs && column.factor == kSecondMs) {
-      const std::optional<int64_t> length_ms =
-          ParseDurationMs(ReplaceAll(std::string(cell_), " ", ""));
+      const std::optional<int64_t> length_ms = ParseDurationMs(WithPlainNumber());
       return length_ms ? std::optional(ToSeconds(*length_ms)) : std::nullopt;
     }
     if (column.factor != 1) return std::nullopt;
-    if (column.unit == Unit::kCores) return ParseCores(cell_);
-    if (column.unit == Unit::kBytes) return ParseSizeBytes(cell_);
+    if (column.unit == Unit::kCores) return ParseCores(WithPlainNumber());
+    if (column.unit == Unit::kBytes) return ParseSizeBytes(WithPlainNumber());
     return std::nullopt;
   }
 
@@ -149,6 +156,9 @@ class TableSource {
     }
     if (column.slot == Slot::kIntervalMs && (value < 0.5 || value > kLongestIntervalMs)) {
       throw BadCell("is not between 1ms and 31d: correct it, or leave it empty");
+    }
+    if (column.slot == SlotFor(Metric::kCpuThrottledRatio) && value > 1) {
+      throw BadCell("is a share above 1: for percentages, use --column with a factor of 0.01");
     }
     row_.Set(column.slot, value + 0.0);  // No negative zero.
   }

@@ -102,7 +102,9 @@ TEST_F(ImportCsv, AFileAsPeopleSaveItReadsLikeACleanOne) {
                  "13.02.2024 10:00;web;0,5;1.048.576"),
              std::string(
                  "time,name,cpu_cores,memory_bytes\n2/1/2024 10:00 AM,\"web\",1125m,\"2,048\"\n"
-                 "2/13/2024 10:00 AM,web,0.5,1Mi\n")}) {
+                 "2/13/2024 10:00 AM,web,0.5,1Mi\n"),
+             std::string("time;name;cpu_cores;memory_bytes\n2024-02-01 10:00;web;1.125m;2.048B\n"
+                         "2024-02-13 10:00;web;0,5;1,0 Mi\n")}) {
     SCOPED_TRACE(text);
     const std::string db = fmt::format("saved{}.db", inputs_);
     Import(db, {Saved(text)});
@@ -130,6 +132,7 @@ TEST_F(ImportCsv, BadInputIsRefusedWithItsCauseAndLeavesNoFile) {
   ExpectRefusal(header + "1,a,1,5\n", "line 2: 4 cells, but the header has 3");
   ExpectRefusal(header + "1,\"a,1\n2,a,1\n", "line 2: a quotation mark is never closed");
   ExpectRefusal(header + "1,a,-1\n", "is negative");
+  ExpectRefusal("time,name,cpu_throttled_ratio\n1,a,12\n", "is a share above 1");
   ExpectRefusal(header + "1,caf\xe9,1\n", "is not UTF-8");
   ExpectRefusal(std::string("\xff\xfet\0i\0", 6), "UTF-16");
   ExpectRefusal(header + std::string(2 * kMiB, 'x'), "line 2: longer than the limit of 1Mi");
@@ -142,6 +145,12 @@ TEST_F(ImportCsv, ARowCoversTheTimeSinceTheOneBeforeButNotAHole) {
   Import("a.db", {Saved("time,name,pids\n1000,a,1\n1060,a,1\n1121,a,1\n1181,a,1\n9000,a,1\n")});
   EXPECT_EQ(Sql("a.db", "SELECT group_concat(interval_s) FROM samples"),
             "60.0,60.0,61.0,60.0,60.0");
+}
+
+TEST_F(ImportCsv, RowsThatCoverTheSameTimeAreTold) {
+  const std::string input = Saved("time,name,pids\n1000,a,1\n1060,a,1\n1120,a,1\n");
+  EXPECT_THAT(Import("a.db", {input, "--interval", "5m"}), HasSubstr("2 rows cover much"));
+  EXPECT_THAT(Import("b.db", {input}), testing::Not(HasSubstr("cover")));
 }
 
 TEST_F(ImportCsv, ColumnsOfAnotherLayoutAreMappedAndScaled) {
