@@ -11,7 +11,8 @@ std::map<std::string, Outcomes> QueryOutcomes(Fleet& fleet) {
              "SELECT n.name, count(*), total(NOT killed AND exit_code = 0),"
              " total(NOT killed AND exit_code > 0), total(killed) FROM"
              " (SELECT node, exit_code, oom_killed OR exit_code < 0 OR exit_code IN (137, 143) AS"
-             "  killed FROM _container WHERE runtime IS NOT 'systemd')"
+             "  killed FROM _container c WHERE runtime IS NOT 'systemd' OR EXISTS (SELECT 1 FROM"
+             "  _container_spell WHERE container = c.id AND allocation_basis != 'none'))"
              " JOIN _node n ON n.id = node GROUP BY 1");
          row.Next();) {
       Outcomes& known = by_node[row.Text(0)];

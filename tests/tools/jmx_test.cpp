@@ -71,6 +71,15 @@ TEST_F(Jmx, AContainersBeanIsFilledWhileItRunsAndGoesTenSecondsAfterIt) {
   EXPECT_EQ(Bean("NodeManagerMetrics")["ContainersKilled"], 1);
 }
 
+TEST_F(Jmx, AUnitWithALimitIsLaunchedAsWellAsRunning) {
+  HistoryBuilder::Run& unit = builder.Start("db.service");
+  unit.identity.runtime = "systemd";
+  unit.limits.memory_bytes = Limit::Own(kGiB);
+  builder.Tick();
+  EXPECT_EQ(Bean("NodeManagerMetrics")["ContainersRunning"], 1);
+  EXPECT_EQ(Bean("NodeManagerMetrics")["ContainersLaunched"], 1);
+}
+
 TEST_F(Jmx, TheNodeAndTheQueuesRoundAsHadoopDoes) {
   StartYarn("container_1", "root.a.x", 1536, 2).values[Metric::kMemory] = 1.4 * kGiB;
   StartYarn("container_2", "root.a.y", 1024, 1);
