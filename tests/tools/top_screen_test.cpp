@@ -111,6 +111,8 @@ TEST_F(TopScreen, FiltersByNameWorkloadOrLabel) {
                                                        {"*b", {"web", "db"}},
                                                        {"b !db !shop", {"batch"}},
                                                        {"node=node1 db", {"db"}},
+                                                       {"workload=night", {"batch"}},
+                                                       {"!workload=night", {"web", "db"}},
                                                        {"dbé\x7f", {"db"}}}) {
     Type("/\x15" + typed + "\n");
     EXPECT_EQ(Names(), names) << typed;

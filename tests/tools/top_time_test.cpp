@@ -173,10 +173,10 @@ TEST_F(TopTime, AFleetStepsTogetherAndADeadNodeDoesNotFreezeIt) {
   Press({kRight});
   EXPECT_THAT(Title(), HasSubstr("00:00:55"));
 
-  history.TickFor(2 * kMinuteMs);
+  history.TickFor(20 * kSecondMs);
   Type("l");
   Refresh();
-  EXPECT_EQ(Title(), "LIVE  2026-03-01 00:03:00 UTC  1 of 2 nodes");
+  EXPECT_EQ(Title(), "LIVE  2026-03-01 00:01:20 UTC  1 of 2 nodes");
   EXPECT_THAT(Names(), ElementsAre("web"));
 }
 

@@ -100,15 +100,15 @@ void AddRecentTrouble(const std::vector<RecordedEvent>& events, std::vector<Row>
 Edge FindEdge(Fleet& fleet, int64_t now_ms) {
   const int64_t newest_ms =
       std::ranges::max_element(fleet.recordings, {}, &Recording::newest_ms)->newest_ms;
-  const int64_t two_intervals_ms = LatestSamplesWindow(fleet, newest_ms).length_ms();
-  Edge edge{newest_ms, newest_ms, two_intervals_ms / 2, IsAllImported(fleet)};
+  Edge edge{newest_ms, newest_ms, LatestSamplesWindow(fleet, newest_ms).length_ms() / 2,
+            IsAllImported(fleet)};
   if (now_ms > edge.due_ms() + kMinuteMs) {
     edge.live_ms = ResolveWindow(fleet, {}, now_ms).to_ms;
     return edge;
   }
   // Other commands wait a day for a file that lags. One dead node must not freeze a live view.
   for (const Recording& recording : fleet.recordings) {
-    if (newest_ms - recording.newest_ms > kMinuteMs + two_intervals_ms) continue;
+    if (newest_ms - recording.newest_ms > StaleAfterMs(edge.interval_ms)) continue;
     edge.live_ms = std::min(edge.live_ms, recording.newest_ms);
   }
   return edge;

@@ -43,19 +43,22 @@ bool ComesBefore(const SortKey& a, const SortKey& b, bool reversed) {
 }
 
 bool Mentions(const Container& container, const std::string& word) {
+  const Identity& identity = container.identity;
+  if (const size_t equals = word.find('='); equals != std::string::npos) {
+    std::string key = word.substr(0, equals);
+    for (const auto& [label, value] : identity.labels) {
+      if (ToLower(label) == key) key = label;
+    }
+    // The list follows the typing, so the start of a value is enough.
+    const std::string value = ToLower(container.ValueOf(key));
+    return !value.empty() && MatchesGlob(word.substr(equals + 1) + "*", value);
+  }
   const auto holds_word = [&](const std::string& text) {
     const std::string lower = ToLower(text);
     return lower.find(word) != std::string::npos || MatchesGlob(word, lower);
   };
-  const Identity& identity = container.identity;
   return holds_word(identity.name) || holds_word(identity.workload) ||
-         (word.starts_with("node=") && holds_word("node=" + container.node)) ||
-         std::ranges::any_of(identity.labels, [&](const auto& label) {
-           // A bare word would otherwise match a key, which all containers tend to share.
-           return holds_word(word.find('=') == std::string::npos
-                                 ? label.second
-                                 : label.first + "=" + label.second);
-         });
+         std::ranges::any_of(identity.labels, holds_word, &Labels::value_type::second);
 }
 
 std::optional<size_t> PlaceOfSelected(const std::vector<const Row*>& rows,

@@ -6,7 +6,7 @@
  * @typedef {{node: string, usage: Usage, total_cpu_cores: Figure, total_vcores: Figure,
  *            total_memory_bytes: Figure, allocatable_memory_bytes: Figure}} NodeRow
  * @typedef {{name: string, container_id: string, node: string, workload: string,
- *            image: string | null, labels: Record<string, string>, state: string,
+ *            image: string | null, labels: Record<string, string>, state: string, last_sample: string,
  *            exit_code: Figure, oom_killed: boolean, usage: Usage, totals: Record<string, Figure>,
  *            limits: {cpu_limit_cores: Figure, cpu_limit_state: string,
  *                     memory_limit_bytes: Figure, memory_limit_state: string}}} ContainerRow
@@ -28,6 +28,8 @@ const view = {
   /** @type {ContainerRow | undefined} */ chosen: undefined,
   /** @type {(() => void)[]} */ charts: [],
   /** @type {Record<string, string>} */ end: {},
+  // What was last sampled before this says nothing of now.
+  recent_from_ms: 0,
   sortedBy: -1,
   descending: true,
   interval_s: 5,
@@ -76,6 +78,7 @@ function notes(row) {
   const kills = row.totals.oom_kills ?? 0;
   const words = kills > (row.oom_killed ? 1 : 0) ? [`${kills} OOM kill${kills > 1 ? "s" : ""}`] : [];
   if (row.state !== "running") words.push(row.oom_killed ? "OOM-killed" : `exited ${row.exit_code ?? ""}`);
+  else if (Date.parse(row.last_sample) < view.recent_from_ms) words.push("no longer recorded");
   return { text: words.join(", "), tone: kills > 0 || row.oom_killed ? "alarm" : "quiet" };
 }
 
@@ -249,8 +252,11 @@ async function refresh() {
   view.end = live.length > 0 && stopped.length > 0
     ? { at: new Date(Math.min(...live.map((file) => Date.parse(file.last_sample)))).toISOString() } : {};
   const status = await ask("api/v1/status", view.end);
-  fillTable(find("#nodes", HTMLTableElement), NODE_COLUMNS, (await ask("api/v1/node", view.end)).nodes);
   view.interval_s = status.resolution_s ?? view.interval_s;
+  const recent_s = 3 * view.interval_s + 2;
+  view.recent_from_ms = Date.parse(status.to) - recent_s * 1000;
+  const { nodes } = await ask("api/v1/node", { ...view.end, window: `${recent_s}s` });
+  fillTable(find("#nodes", HTMLTableElement), NODE_COLUMNS, nodes);
   view.containers = status.containers;
   view.chosen ??= view.containers[0];
   showContainers();
