@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <exception>
 
+#include "recorder/os/clock.h"
 #include "recorder/os/curl_library.h"
 #include "schema/model/error.h"
 #include "schema/model/time.h"
@@ -100,8 +101,13 @@ HttpOutcome HttpSession::Make(const HttpCall& call, const std::stop_token& stop)
   const std::stop_callback interrupt(stop, [&] { curl.multi_wakeup(multi); });
   curl.multi_add_handle(multi, easy);
   int running = 0;
-  while (!stop.stop_requested() && curl.multi_perform(multi, &running) == CURLM_OK && running > 0) {
-    if (curl.multi_poll(multi, nullptr, 0, 1000, nullptr) != CURLM_OK) break;
+  int64_t give_up_ms = stop.stop_requested() ? 0 : INT64_MAX;
+  while (give_up_ms > 0 && curl.multi_perform(multi, &running) == CURLM_OK && running > 0) {
+    const int64_t now_ms = SystemClock().Now().monotonic_ms;
+    if (stop.stop_requested())
+      give_up_ms = std::min(give_up_ms, now_ms + (call.body ? kSecondMs : 0));
+    if (now_ms >= give_up_ms || curl.multi_poll(multi, nullptr, 0, 1000, nullptr) != CURLM_OK)
+      break;
   }
   int queued = 0;
   const CURLMsg* message = curl.multi_info_read(multi, &queued);

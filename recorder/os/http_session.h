@@ -46,7 +46,8 @@ class HttpSession {
   HttpSession& operator=(const HttpSession&) = delete;
   ~HttpSession();
 
-  // Gives up at once when asked to stop.
+  // Gives up when asked to stop. A POST that is on its way first gets a second to be answered, so
+  // that it need not be repeated.
   HttpOutcome Make(const HttpCall& call, const std::stop_token& stop = {});
 
  private:

@@ -190,6 +190,20 @@ TEST_F(Push, ABatchThatMayHaveArrivedIsRepeatedWithoutNewSamples) {
   EXPECT_EQ(server.Requests()[1], server.Requests()[0]);
 }
 
+TEST_F(Push, AStopWaitsOnlyBrieflyForAnAnswer) {
+  builder.Start("web");
+  builder.Tick();
+  server.Serve("/write", "", MockServer::kHang);
+  std::stop_source stop;
+  Pusher pusher(options);
+  std::future<void> done =
+      std::async(std::launch::async, [&] { pusher.CatchUp({}, stop.get_token()); });
+  ASSERT_TRUE(Eventually([&] { return !server.Requests().empty(); }));
+  stop.request_stop();
+  EXPECT_THAT([&] { done.get(); },
+              testing::ThrowsMessage<PushHalted>(testing::HasSubstr("aborted")));
+}
+
 TEST_F(Push, EverySeriesKeepsItsOrderThroughClockStepsAbsencesAndNewNames) {
   builder.Start("abc123").values[Metric::kOomKills] = 0;
   Pusher pusher(options);
