@@ -60,8 +60,7 @@ class Daemon {
         hooks_(hooks),
         collector_(std::make_unique<Collector>(options_.collector, clock_)),
         lock_(Recordable(options_.database), WriterLock::Holder::kRecorder, kLockPatienceMs),
-        writer_(options_.database, options_.retention, queue_),
-        schedule_(clock_.MonotonicUs(), options_.collector.interval_ms * 1000) {
+        writer_(options_.database, options_.retention, queue_) {
     if (const std::optional<int64_t> after_ms = writer_.resumed_after_ms()) {
       collector_->ResumeAfter(*after_ms);
     }
@@ -69,9 +68,11 @@ class Daemon {
   }
 
   void Run() {
+    schedule_ = {clock_.MonotonicUs(), options_.collector.interval_ms * 1000};
     const int64_t end_us =
         options_.duration_ms ? schedule_.due_us() + (*options_.duration_ms * 1000) : INT64_MAX;
     const int64_t longest_wait_us = WatchdogTimeoutMs().value_or(kHourMs) * 1000 / 3;
+    TakeTick();
     while (!writer_.has_given_up()) {
       if (schedule_.ShouldTick(clock_.MonotonicUs())) TakeTick();
       const int64_t now_us = clock_.MonotonicUs();
@@ -158,7 +159,7 @@ class Daemon {
   WriterLock lock_;
   BatchQueue queue_{kQueuedSamples};
   Writer writer_;
-  Schedule schedule_;
+  Schedule schedule_{0, 1};  // Set when it runs.
   std::optional<int64_t> last_tick_ms_;
   std::optional<GuestServer> guests_;
 };
