@@ -16,8 +16,10 @@ foreach(folder schema recorder queries tools system)
   target_compile_options(${folder}_tests PRIVATE -O0)
   target_link_libraries(${folder}_tests PRIVATE test_support cli GTest::gmock_main)
   add_dependencies(${folder}_tests headroom)
+  # The system tests run in real time, and have the machine to themselves.
+  string(COMPARE EQUAL ${folder} system serial)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                       PROPERTIES LABELS ${folder} TIMEOUT 600)
+                       PROPERTIES LABELS ${folder} TIMEOUT 600 RUN_SERIAL ${serial})
 endforeach()
 
 add_subdirectory(fuzz)

@@ -60,7 +60,7 @@ run_in_guest() (
     -nic none -display none -monitor none -no-reboot \
     -serial "file:$scratch/console" -serial stdio -serial "file:$scratch/status" \
     -kernel "$GUEST_CACHE/vmlinuz" -initrd "$scratch/initrd" \
-    -append "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests" \
+    -append "console=ttyS0 quiet no_timer_check panic=-1 mitigations=off cryptomgr.notests" \
     -drive if=virtio,driver=null-co,read-zeroes=on,size=64M \
     -virtfs "local,path=/usr,mount_tag=usr,$share" \
     -virtfs "local,path=$GUEST_CACHE/programs,mount_tag=programs,$share" \

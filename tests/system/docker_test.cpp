@@ -49,8 +49,11 @@ class OwnDockerd {
 
   TempDir folder_;
   std::string host_ = "unix://" + (folder_ / "docker.sock");
-  Process daemon_{{"dockerd", "--host", host_, "--storage-driver=vfs", "--bridge=none",
-                   "--iptables=false", "--ip6tables=false", "--ip-forward=false"}};
+  // dockerd gives a containerd of its own only 15 s to start, which emulation can exceed.
+  Process containerd_{{"containerd"}};
+  Process daemon_{{"dockerd", "--host", host_, "--containerd=/run/containerd/containerd.sock",
+                   "--storage-driver=vfs", "--bridge=none", "--iptables=false", "--ip6tables=false",
+                   "--ip-forward=false"}};
 };
 
 class Docker : public testing::Test {

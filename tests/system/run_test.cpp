@@ -70,7 +70,8 @@ TEST_F(RunAlone, TerminalsInterruptArrivesOnce) {
   if (!HasProgram("perl")) GTEST_SKIP() << "needs perl";
   const Descriptor terminal(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
   ASSERT_TRUE(terminal && unlockpt(terminal.get()) == 0);
-  Words words{"setsid", "sh", "-c", R"(exec "$@" <"$0")", ptsname(terminal.get())};
+  Words words{
+      "env", "LC_ALL=C", "setsid", "sh", "-c", R"(exec "$@" <"$0")", ptsname(terminal.get())};
   const std::string script = R"($SIG{INT} = sub { print STDERR "int;" }; $SIG{TERM} = sub { exit };
                                 print STDERR "up;"; select(undef, undef, undef, 0.05) for 1..1200)";
   for (const std::string& word : RunLine({}, {"perl", "-e", script})) words.push_back(word);
@@ -102,7 +103,7 @@ TEST_F(RunAlone, CommandStartsWithTheSignalsLimitsAndFilesItWouldHaveHad) {
 TEST_F(RunAlone, CpuOfManyShortProcessesAndOrphansIsThatOfGetrusage) {
   // The shell's `times` is getrusage. It reports for the orphans too, whom it cannot wait for.
   const std::string script = R"sh(
-    work() { for _ in $(seq 60); do awk 'BEGIN { for (i = 0; i < 200000; i++) n += i }'; done; }
+    work() { for _ in $(seq 180); do awk 'BEGIN { for (i = 0; i < 200000; i++) n += i }'; done; }
     { ( (work; times) & ); (work & work & work & wait; times); } | cat)sh";
   const Finished run = RunProcess(RunLine({"--interval", "100ms"}, {"bash", "-c", script}));
   double expected_s = 0;

@@ -43,6 +43,10 @@ TEST_F(WatchAlone, TreeThatIsRunAndWatchedIsOneContainerCountedOnce) {
   Process run(RunLine({"--interval", "100ms"}, Held()));
   ASSERT_TRUE(AwaitSamples(0));
   Process watch(WatchLine(std::stoi(Sql("select pid from containers"))));
+  ASSERT_TRUE(Eventually([&] {
+    return ReadFile("/proc/" + std::to_string(watch.pid()) + "/status").find("Threads:\t1\n") ==
+           std::string::npos;
+  }));
   ASSERT_TRUE(AwaitSamples(10));
   Release();
   run.Wait();
