@@ -6,7 +6,7 @@
 #include <map>
 
 #include "queries/coverage.h"
-#include "queries/usage.h"
+#include "queries/usage_join.h"
 #include "schema/db/spells.h"
 #include "schema/model/known.h"
 #include "schema/model/quantity.h"
@@ -75,7 +75,8 @@ void AddAvailability(LedgerLine& line, const std::vector<const LedgerNode*>& nod
 
 class Bookkeeper {
  public:
-  explicit Bookkeeper(const Plan& plan) : plan_(plan), at_ms_(plan.window.to_ms) {}
+  Bookkeeper(Fleet& fleet, const Plan& plan)
+      : fleet_(fleet), plan_(plan), at_ms_(plan.window.to_ms) {}
 
   void Read(Recording& recording) {
     std::map<int64_t, NodeInFile> nodes;
@@ -121,7 +122,7 @@ class Bookkeeper {
                                            Percentiles::kNotWanted)) {
       std::optional<Usage>& known = account_of(row).usage;
       if (known) {
-        known->Join(std::move(usage));
+        JoinUsage(*known, std::move(usage), {fleet_, plan_, recording, Subject::kContainer, row});
       } else {
         known = std::move(usage);
       }
@@ -224,6 +225,7 @@ class Bookkeeper {
     for (const auto& [key, nodes] : by_key) AddAvailability(groups[key], nodes);
   }
 
+  Fleet& fleet_;
   const Plan& plan_;
   int64_t at_ms_;
   std::map<std::string, Account> accounts_;
@@ -235,7 +237,7 @@ class Bookkeeper {
 Ledger QueryLedger(Fleet& fleet, const Window& window, const Selection& selection,
                    const std::string& by) {
   const Plan plan = window.length_ms() > 0 ? PlanWindow(fleet, window, {}) : Plan{.window = window};
-  Bookkeeper bookkeeper(plan);
+  Bookkeeper bookkeeper(fleet, plan);
   for (Recording& recording : fleet.recordings) bookkeeper.Read(recording);
   Ledger ledger = bookkeeper.Close(selection, by);
   std::vector<std::string> unknown;

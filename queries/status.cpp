@@ -4,17 +4,23 @@
 #include <tuple>
 
 #include "queries/coverage.h"
+#include "queries/usage_join.h"
 #include "schema/db/spells.h"
 #include "schema/model/text.h"
 
 namespace headroom {
 namespace {
 
-double ShareOf(int64_t covered_ms, int64_t whole_ms) {
-  return whole_ms <= covered_ms + kCoverageToleranceMs && covered_ms > 0
+// The newest sample stands until the next one is due.
+double SampledShare(const Usage& usage, Window lived) {
+  const Summary& summary = usage.summary;
+  if (summary.samples == 0) return 0;
+  if (lived.to_ms - usage.seen.to_ms < summary.covered_ms / summary.samples) {
+    lived.to_ms = std::min(lived.to_ms, usage.seen.to_ms);
+  }
+  return lived.length_ms() <= summary.covered_ms + kCoverageToleranceMs
              ? 1
-             : static_cast<double>(covered_ms) /
-                   static_cast<double>(std::max<int64_t>(1, whole_ms));
+             : static_cast<double>(summary.covered_ms) / static_cast<double>(lived.length_ms());
 }
 
 // Killed, then running, then nearest to a limit; those without limits by their use.
@@ -56,7 +62,8 @@ Status QueryStatus(Fleet& fleet, const Window& window, const Selection& selectio
           place_of.try_emplace(container.identity.container_id, status.containers.size());
       if (is_new) {
         status.containers.push_back({.usage = std::move(usage)});
-      } else if (!status.containers[place->second].usage.Join(std::move(usage))) {
+      } else if (!JoinUsage(status.containers[place->second].usage, std::move(usage),
+                            {fleet, status.plan, recording, Subject::kContainer, row})) {
         continue;
       }
       ContainerStatus& entry = status.containers[place->second];
@@ -65,14 +72,16 @@ Status QueryStatus(Fleet& fleet, const Window& window, const Selection& selectio
       entry.running =
           ended_ms > used.to_ms || (ended_ms == used.to_ms && ended_ms < recording.newest_ms);
       entry.limits = ReadLimits(recording.db, row, spell);
-      entry.coverage =
-          ShareOf(entry.usage.summary.covered_ms, OverlapMs(container.LifeUpTo(used.to_ms), used));
       entry.container = std::move(container);
     }
   }
   std::vector<std::pair<decltype(Trouble({})), ContainerStatus*>> ranked;
   ranked.reserve(status.containers.size());
-  for (ContainerStatus& each : status.containers) ranked.emplace_back(Trouble(each), &each);
+  for (ContainerStatus& each : status.containers) {
+    const Window life = each.container.LifeUpTo(used.to_ms);
+    each.coverage = SampledShare(each.usage, {std::max(life.from_ms, used.from_ms), life.to_ms});
+    ranked.emplace_back(Trouble(each), &each);
+  }
   std::ranges::stable_sort(ranked, [](const auto& a, const auto& b) { return a.first > b.first; });
   std::vector<ContainerStatus> worst_first;
   worst_first.reserve(ranked.size());
@@ -98,7 +107,9 @@ Nodes QueryNodes(Fleet& fleet, const Window& window, const Selection& selection)
                                     : LatestSpell(recording.db, Subject::kNode, row).value_or(0);
       const bool first = sampled && status.usage.summary.samples == 0;
       if (first) status.usage = std::move(usages.at(row));
-      if (is_new || first || (sampled && status.usage.Join(std::move(usages.at(row))))) {
+      if (is_new || first ||
+          (sampled && JoinUsage(status.usage, std::move(usages.at(row)),
+                                {fleet, result.plan, recording, Subject::kNode, row}))) {
         status.capacity = ReadCapacity(recording.db, row, spell);
       }
     }
@@ -109,7 +120,7 @@ Nodes QueryNodes(Fleet& fleet, const Window& window, const Selection& selection)
   for (auto& [name, status] : by_name) {
     if (!wanted.AdmitsNode(name, status.capacity.partition)) continue;
     status.node = name;
-    status.coverage = ShareOf(status.usage.summary.covered_ms, result.plan.window.length_ms());
+    status.coverage = SampledShare(status.usage, result.plan.window);
     result.nodes.push_back(std::move(status));
   }
   return result;

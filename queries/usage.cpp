@@ -157,24 +157,6 @@ std::optional<double> Usage::Deviation(Metric metric) const {
   return std::sqrt(squares / static_cast<double>(part.covered_ms));
 }
 
-bool Usage::Join(Usage other) {
-  if (OverlapMs(seen, other.seen) > kCoverageToleranceMs) {
-    const bool fuller = other.summary.covered_ms > summary.covered_ms;
-    if (fuller) *this = std::move(other);
-    return fuller;
-  }
-  const bool newer = other.seen.to_ms > seen.to_ms;
-  if (newer) std::swap(*this, other);
-  summary.Merge(other.summary);
-  seen.from_ms = std::min(seen.from_ms, other.seen.from_ms);
-  has_exact = has_exact && other.has_exact;
-  for (size_t index = 0; index < exact.size(); ++index) {
-    exact[index].insert(exact[index].end(), other.exact[index].begin(), other.exact[index].end());
-    std::ranges::sort(exact[index]);
-  }
-  return newer;
-}
-
 Plan PlanUsage(Fleet& fleet, const Window& window, Subject subject) {
   Plan plan = PlanWindow(fleet, window, {.histograms = true, .open_end = true});
   if (plan.pieces.size() == 1 && plan.pieces.front().tier == Tier::kRaw) return plan;
@@ -201,7 +183,7 @@ std::map<int64_t, Usage> MeasureUsage(Recording& recording, Subject subject, con
   ScanVisitor visitor;
   visitor.on_sample = [&](int64_t tick, int64_t unix_ms, const SampleRow& row) {
     Gathering& each = gathered[row.member];
-    NoteStart(each.usage, unix_ms - row.sample.interval_ms);
+    NoteStart(each.usage, unix_ms - 1);
     each.usage.summary.Add(row.sample, row.spell);
     if (percentiles == Percentiles::kWanted)
       AddToDistributions(each.usage, row.sample, exact_values_left);

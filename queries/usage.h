@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "queries/coverage.h"
 #include "queries/scan.h"
 
 namespace headroom {
@@ -19,7 +20,8 @@ struct Statistics {
 // The use of one container or node over a window.
 struct Usage {
   Summary summary;
-  Window seen;  // From the start of its first sample or bucket to its newest sample.
+  Window seen;         // From just before its first sample to its newest.
+  Spans seen_earlier;  // The same in each other file that it was joined from.
   // The newest sample's values in public units; where raw data has expired, the means of the newest
   // bucket.
   Amounts last;
@@ -33,9 +35,6 @@ struct Usage {
   // worked out from is within 1%.
   [[nodiscard]] std::optional<double> Percentile(Metric metric, int percent) const;
   [[nodiscard]] std::optional<double> Deviation(Metric metric) const;
-  // Joins the same container's or node's use from another file, and returns whether that is now the
-  // newest. Files that overlap in time are copies, of which the fuller one counts.
-  bool Join(Usage other);
 };
 
 enum class Percentiles : uint8_t { kWanted, kNotWanted };
