@@ -1,6 +1,7 @@
 #include "queries/advice_evidence.h"
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 #include <utility>
 
@@ -67,6 +68,22 @@ std::optional<double> ThrottledUnderTodaysLimit(const Evidence& evidence) {
   return periods > 0 ? std::optional(throttled_periods / periods) : std::nullopt;
 }
 
+struct LastSeen {
+  const Container* container = nullptr;
+  const Limits* limits = nullptr;
+  int64_t unix_ms = 0;
+};
+
+Limits TodaysLimits(const std::vector<LastSeen>& runs, int64_t newest_ms) {
+  return *std::ranges::max(runs, {}, [&](const LastSeen& run) {
+            // Replicas need not be sampled in step.
+            const bool goes_on = run.container->ended_ms.value_or(INT64_MAX) > newest_ms &&
+                                 newest_ms - run.unix_ms <= kHourMs;
+            return std::tuple(goes_on ? newest_ms : run.unix_ms, MemoryRoomBytes(*run.limits),
+                              run.container->identity.started_ms);
+          }).limits;
+}
+
 }  // namespace
 
 bool Evidence::HasEnough(Metric metric) const {
@@ -78,25 +95,28 @@ double Evidence::WithinCpuRange(double cores) const {
   return std::max(cpu.min, std::min(cores, cpu.max));
 }
 
+double MemoryRoomBytes(const Limits& limits) {
+  const Limit& limit = limits.memory_bytes;
+  return limit.state == LimitState::kUnlimited ? HUGE_VAL : limit.in_effect.value_or(0);
+}
+
 Evidence GatherEvidence(const WorkloadHistory& history, int64_t up_to_ms) {
   Evidence evidence;
-  int64_t first_ms = INT64_MAX;
-  // By end, memory limit and start: of replicas that differ, the peak belongs with the largest.
-  std::tuple<int64_t, std::optional<double>, int64_t> newest{INT64_MIN, {}, INT64_MIN};
+  Window life{INT64_MAX, INT64_MIN};
+  std::vector<LastSeen> runs;
   for (const SlicedRun& run : history) {
     AddKillsOfRun(run, up_to_ms, evidence);
     const auto beyond = run.slices.upper_bound(up_to_ms);
     if (beyond == run.slices.begin()) continue;
     AddSlicesOfRun(run, up_to_ms, evidence);
     const auto& [end_ms, last] = *std::prev(beyond);
-    first_ms = std::min(first_ms, run.life.from_ms);
-    const std::tuple recency(std::min(run.life.to_ms, end_ms), last.limits.memory_bytes.in_effect,
-                             run.container.identity.started_ms.value_or(0));
-    if (recency < newest) continue;
-    newest = recency;
-    evidence.limits = last.limits;
+    runs.push_back({&run.container, &last.limits, std::min(run.life.to_ms, end_ms)});
+    life = {std::min(life.from_ms, run.life.from_ms), std::max(life.to_ms, runs.back().unix_ms)};
   }
-  if (first_ms != INT64_MAX) evidence.span_ms = std::get<0>(newest) - first_ms;
+  if (!runs.empty()) {
+    evidence.span_ms = life.length_ms();
+    evidence.limits = TodaysLimits(runs, life.to_ms);
+  }
   CountDaysBack(evidence.daily_peaks);
   CountDaysBack(evidence.cpu_slices);
   evidence.throttled_ratio = ThrottledUnderTodaysLimit(evidence);

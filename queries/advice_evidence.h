@@ -27,7 +27,7 @@ struct Evidence {
 
   int64_t span_ms = 0;  // From its first start to its last end.
   Summary use;          // Of cpu_cores and memory_bytes alone, without histograms.
-  Limits limits;        // Of its newest run.
+  Limits limits;        // Of its newest runs.
   std::vector<DailyPeak> daily_peaks;
   std::vector<CpuSlice> cpu_slices;  // Those of one run are next to each other.
   std::optional<double> kernel_peak_bytes;
@@ -46,6 +46,10 @@ struct Evidence {
 
 inline constexpr int64_t kLeastAdviceSpanMs = 3 * kHourMs;
 inline constexpr int64_t kLeastAdviceSampledMs = kHourMs;
+
+// Of replicas that differ, the one with the most stands for the workload, since its peak may be
+// that one's.
+double MemoryRoomBytes(const Limits& limits);
 
 // From the slices that end, and the kills that happened, at or before `up_to_ms`.
 Evidence GatherEvidence(const WorkloadHistory& history, int64_t up_to_ms);

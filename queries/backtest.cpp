@@ -16,6 +16,9 @@ void JudgeMemory(const WorkloadHistory& history, double limit_bytes, Backtest& b
   for (const SlicedRun& run : history) {
     double cache_bytes = 0;
     std::optional<double> kernel_peak_bytes;
+    if (!run.slices.empty() && run.container.identity.started_ms < cut_ms) {
+      kernel_peak_bytes = run.slices.begin()->second.kernel_peak_bytes;
+    }
     for (const auto& [end_ms, slice] : run.slices) {
       cache_bytes = std::max(cache_bytes, slice.cache_bytes);
       // The kernel's peak stands for the rest of a run, so only a new one is of this slice.

@@ -265,12 +265,25 @@ TEST_F(Advising, ASpikeBetweenSamplesExceedsTheBacktestsLimitOnItsDay) {
   EXPECT_EQ(backtest.memory_exceeded_days, 1);
 }
 
+TEST_F(Advising, AnOldPeakThatIsFirstSeenLateExceedsNothing) {
+  Start("first", kGiB, 1, "db");
+  Days(7);
+  HistoryBuilder::Run& late = Start("late", kGiB, 1, "db");
+  late.identity.started_ms = kTestEpochMs;
+  late.values[Metric::kMemoryPeak] = 6 * kGiB;
+  Days(2);
+  EXPECT_EQ(Advise("first").backtest.value_or(Backtest{}).memory_exceeded_days, 0);
+}
+
 TEST_F(Advising, OfReplicasThatDifferTodaysLimitIsTheLargest) {
   Start("large", 7 * kGiB, 1, "db").limits.memory_bytes = Limit::Own(8 * kGiB);
   Hours(1);
   Start("small", kGiB, 1, "db").limits.memory_bytes = Limit::Own(2 * kGiB);
   Hours(11);
   EXPECT_EQ(Advise("large").current.memory_bytes.own, 8 * kGiB);
+  Start("free", kGiB, 1, "db").limits.memory_bytes = Limit::Unlimited();
+  Hours(1);
+  EXPECT_EQ(Advise("large").current.memory_bytes.state, LimitState::kUnlimited);
 }
 
 TEST_F(Advising, ALaterKillExceedsTheBacktestsLimitWithoutRaisingIt) {
