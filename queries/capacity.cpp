@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 
+#include "queries/advice_evidence.h"
 #include "schema/model/quantity.h"
 
 namespace headroom {
@@ -182,10 +183,8 @@ class CapacityPlanner {
         const double share =
             RatioIfKnown(OverlapMs(track.sampled, grid.Span(step)), grid.sampled_ms[step])
                 .value_or(0);
-        if (side.allocatable[step])
-          AddIfKnown(outlook.capacity[step], side.allocatable[step].value_or(0) * share);
-        if (side.used[step])
-          AddIfKnown(outlook.machines[step], side.used[step].value_or(0) * share);
+        AddIfKnown(outlook.capacity[step], ScaledIfKnown(side.allocatable[step], share));
+        AddIfKnown(outlook.machines[step], ScaledIfKnown(side.used[step], share));
         machines[step] += side.used[step] ? 1 : 0;
       }
       if (IsSampledAtEnd(track)) AddIfKnown(size, track.Total()[resource]);
@@ -247,9 +246,9 @@ class CapacityPlanner {
       CapacityWorkload& workload = workloads_[run.container.identity.workload];
       PostRun(workload.line, run, window);
       // Runs come oldest first. Of replicas that differ, the peak belongs beside the largest limit.
-      const bool is_lesser = workload.line.running > (run.running ? 1 : 0) &&
-                             (!run.running || run.limits.memory_bytes.in_effect <
-                                                  workload.limits.memory_bytes.in_effect);
+      const bool is_lesser =
+          workload.line.running > (run.running ? 1 : 0) &&
+          (!run.running || MemoryRoomBytes(run.limits) < MemoryRoomBytes(workload.limits));
       if (!is_lesser) workload.limits = run.limits;
       for (const Resource resource : kResources) {
         RaiseIfKnown(workload.line.peak[resource].amount, run.sides[resource].max);

@@ -7,14 +7,11 @@ namespace headroom {
 void SummedCurves::Add(const Grid& grid, const RunStep& step, Resource resource) {
   if (used.empty()) allocated = used = used_upper_bound = Curve(grid.steps);
   const RunStep::Side& side = step.sides[resource];
-  for (const auto& [index, share, earlier_max] : step.shares) {
-    if (side.has_allocation) {
-      AddIfKnown(allocated[index], side.allocated_ms / step.covered_ms * share);
-    }
-    if (side.known_ms == 0) continue;
-    AddIfKnown(used[index], side.used_ms / side.known_ms * share);
-    AddIfKnown(used_upper_bound[index], std::max(0.0, side.max - earlier_max[resource]));
-  }
+  const double whole_ms = std::max(grid.sampled_ms[step.step], step.covered_ms);
+  if (side.has_allocation) AddIfKnown(allocated[step.step], side.allocated_ms / whole_ms);
+  if (side.known_ms == 0) return;
+  AddIfKnown(used[step.step], side.used_ms / side.known_ms * step.covered_ms / whole_ms);
+  AddIfKnown(used_upper_bound[step.step], side.max);
 }
 
 Peak SummedCurves::PeakOn(const Grid& grid) const {

@@ -39,12 +39,12 @@ class NodeMeter {
     if (std::exchange(spell_, summary.spell) != summary.spell) {
       capacity_ = ReadCapacity(db, row, spell_);
     }
-    const size_t step = grid_.StepOf(span.to_ms);
+    // Long samples reach back from the bucket in which they end.
+    const Window covered{std::min(span.from_ms, span.to_ms - summary.covered_ms), span.to_ms};
     for (const Resource resource : kResources) {
       const bool is_memory = resource == Resource::kMemory;
       const Metric metric = UseMetric(resource);
       NodeTrack::Side& side = track_.sides[resource];
-      side.allocatable[step] = AllocatableOf(capacity_)[resource];
       RaiseExactPeak(side.machine_peak, summary.Max(metric), span);
       RaiseExactPeak(side.containers_peak,
                      summary.Max(is_memory ? Metric::kContainersMemory : Metric::kContainersCpu),
@@ -53,17 +53,31 @@ class NodeMeter {
                                             ? summary.Max(Metric::kAllocatedMemory)
                                             : RatioIfKnown(summary.Max(Metric::kAllocatedVcores),
                                                            1 / capacity_.cores_per_vcore()));
-      if (const std::optional<double> mean = summary.Mean(metric)) {
-        const double weight_ms = share * static_cast<double>(summary.part(metric).covered_ms);
-        double& known_ms = known_ms_[resource][step];
-        known_ms += weight_ms;
-        const double so_far = side.used[step].value_or(0);
-        side.used[step] = so_far + (*mean - so_far) * weight_ms / known_ms;
-      }
+      AddToSteps(resource, covered, share, summary);
     }
   }
 
  private:
+  void AddToSteps(Resource resource, const Window& covered, double share, const Summary& summary) {
+    NodeTrack::Side& side = track_.sides[resource];
+    const std::optional<double> mean = summary.Mean(UseMetric(resource));
+    const double known_share = share *
+                               static_cast<double>(summary.part(UseMetric(resource)).covered_ms) /
+                               static_cast<double>(std::max<int64_t>(1, covered.length_ms()));
+    const size_t last = grid_.StepOf(covered.to_ms);
+    for (size_t step = grid_.StepOf(covered.from_ms + 1); step <= last; ++step) {
+      if (step == last || !side.allocatable[step])
+        side.allocatable[step] = AllocatableOf(capacity_)[resource];
+      const double weight_ms =
+          known_share * static_cast<double>(OverlapMs(covered, grid_.Span(step)));
+      if (!mean || weight_ms == 0) continue;
+      double& known_ms = known_ms_[resource][step];
+      known_ms += weight_ms;
+      const double so_far = side.used[step].value_or(0);
+      side.used[step] = so_far + (*mean - so_far) * weight_ms / known_ms;
+    }
+  }
+
   const Grid& grid_;
   NodeTrack& track_;
   FirstClaim claim_;

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "schema/db/rollup_row.h"
 #include "schema/db/sample_row.h"
 
@@ -48,6 +51,8 @@ void UseRowsOfBuckets(Connection& db, const Piece& piece, const UseRowVisitor& v
                    .spell = summary.spell,
                    .span = {end_ms - SpanMs(piece.tier), end_ms},
                    .covered_ms = static_cast<double>(summary.covered_ms),
+                   .bucket_interval_ms = static_cast<double>(summary.covered_ms) /
+                                         static_cast<double>(std::max<int64_t>(1, summary.samples)),
                    .mixed_memory_ratio = summary.Max(kMemoryUsedRatio),
                    .periods = summary.part(kCpuPeriods).sum,
                    .throttled_periods = summary.part(kCpuThrottledPeriods).sum,
@@ -63,6 +68,28 @@ void UseRowsOfBuckets(Connection& db, const Piece& piece, const UseRowVisitor& v
 }
 
 }  // namespace
+
+Window RowPlacer::Place(const UseRow& row) {
+  constexpr double kManySamples = 10;
+  const auto [start_ms, end_ms] = row.span;
+  if (row.bucket_interval_ms * kManySamples <= static_cast<double>(row.span.length_ms())) {
+    const int64_t from_ms = std::max(start_ms, placed_to_ms_.value_or(start_ms));
+    // Raw samples may follow a bucket that is not full yet.
+    placed_to_ms_ = row.bucket_interval_ms > 0 ? from_ms : end_ms;
+    return {from_ms, end_ms};
+  }
+  // A bucket has the samples that end in it, and long ones reach well into the time before. They
+  // go on from the run's start or its row before, unless that is too long ago.
+  const int64_t covered_ms = std::llround(row.covered_ms);
+  const int64_t latest_ms = life_.to_ms > start_ms ? std::min(end_ms, life_.to_ms) : end_ms;
+  int64_t from_ms = placed_to_ms_.value_or(std::min(life_.from_ms, latest_ms - covered_ms));
+  if (from_ms <= start_ms - std::llround(row.bucket_interval_ms)) {
+    from_ms = std::max(from_ms, std::min(start_ms, latest_ms - covered_ms));
+  }
+  const int64_t to_ms = std::min(from_ms + covered_ms, latest_ms);
+  placed_to_ms_ = to_ms;
+  return {from_ms, to_ms};
+}
 
 void ScanUseRows(Recording& recording, const Plan& plan, const UseRowVisitor& visit) {
   Connection& db = recording.db;

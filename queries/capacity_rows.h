@@ -22,11 +22,25 @@ struct UseRow {
   int64_t spell = 0;  // At its end.
   Window span;
   double covered_ms = 0;
+  double bucket_interval_ms = 0;  // The mean of a rollup row's samples; 0 for a raw one.
   PerResource<Use> use;
   std::optional<double> mixed_memory_ratio;  // The highest use / limit, if the limits changed.
   double periods = 0;
   double throttled_periods = 0;
   double oom_kills = 0;
+};
+
+// Finds the time that each of one run's rows covers. They come in order, and get no time twice.
+class RowPlacer {
+ public:
+  explicit RowPlacer(const Window& life) : life_(life) {}
+
+  // A row of many samples is somewhere within the result, and any other fills it.
+  Window Place(const UseRow& row);
+
+ private:
+  Window life_;
+  std::optional<int64_t> placed_to_ms_;
 };
 
 // Visits each sample of the plan exactly once, as Scan does.

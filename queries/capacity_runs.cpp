@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <unordered_map>
 
@@ -38,7 +37,7 @@ class RunMeter {
   using Visit = std::function<void(size_t, const RunStep&)>;
 
   RunMeter(const Grid& grid, int64_t to_ms, RunTrack& run, size_t index, const Visit& visit)
-      : grid_(grid), to_ms_(to_ms), run_(run), index_(index), visit_(visit) {}
+      : grid_(grid), to_ms_(to_ms), run_(run), index_(index), visit_(visit), placer_(Life()) {}
 
   void Open(Connection& db, int64_t row, const Window& window, const Spans& node_sampled) {
     static const std::string sql = fmt::format(
@@ -60,16 +59,13 @@ class RunMeter {
       }
     }
     claim_.Open(node_sampled);
-    filled_ = {};
+    placer_ = RowPlacer(Life());
   }
 
   void Add(const UseRow& use_row) {
     const double share = claim_.ShareOf(use_row.span);
-    if (share == 0) return;
-    const size_t step = grid_.StepOf(use_row.span.to_ms);
-    if (step != step_.step) Flush();
-    step_.step = step;
-    step_.covered_ms += share * use_row.covered_ms;
+    if (share == 0 || use_row.covered_ms <= 0) return;
+    run_.covered_ms += share * use_row.covered_ms;
     last_ms_ = std::max(last_ms_, use_row.span.to_ms);
     run_.periods += share * use_row.periods;
     run_.throttled_periods += share * use_row.throttled_periods;
@@ -77,10 +73,12 @@ class RunMeter {
     const auto found = std::ranges::lower_bound(grants_, use_row.spell, {}, &Grant::spell);
     const size_t grant = found - grants_.begin();
     const MaybeAmounts limit = found == grants_.end() ? MaybeAmounts{} : found->limit;
+    PerResource<MeanAllocation> allocations;
     for (const Resource resource : kResources) {
-      step_.sides[resource].limit = limit[resource];
-      AddUse(resource, use_row, share, AllocationDuring(use_row.span, grant, resource));
+      allocations[resource] = AllocationDuring(use_row.span, grant, resource);
+      AddToRun(run_.sides[resource], use_row.use[resource], share, allocations[resource]);
     }
+    AddToSteps(use_row, allocations, limit);
     if (use_row.use.memory.known_ms > 0) {
       RaiseIfKnown(run_.highest_memory_ratio,
                    use_row.mixed_memory_ratio ? use_row.mixed_memory_ratio
@@ -93,7 +91,6 @@ class RunMeter {
 
   void Flush() {
     if (step_.covered_ms == 0) return;
-    run_.covered_ms += step_.covered_ms;
     if (const RunStep::Side& memory = step_.sides.memory; memory.known_ms > 0) {
       const int64_t at_ms = std::min(grid_.Span(step_.step).to_ms, to_ms_);
       for (size_t index = 0; index < kGrowthSpansMs.size(); ++index) {
@@ -105,10 +102,8 @@ class RunMeter {
         line.Add(static_cast<double>(at_ms - to_ms_), memory.used_ms / memory.known_ms);
       }
     }
-    Spread();
     visit_(index_, step_);
-    step_.covered_ms = 0;
-    step_.sides = {};
+    step_ = {};
   }
 
   // An import leaves a run open, or ends it at its last row, which may be an interval early.
@@ -120,35 +115,7 @@ class RunMeter {
   }
 
  private:
-  // How far the run's time has filled the grid.
-  struct Filled {
-    size_t step = 0;
-    double in_step_ms = 0;
-    PerResource<double> max;
-    double surplus_ms = 0;
-  };
-
-  // A sample is in the step in which it ends, but covers the time before. No step is filled more
-  // than once: a surplus from uneven ticks makes up for the next step's shortfall.
-  void Spread() {
-    const size_t last = step_.step;
-    const Filled before = filled_.step <= last ? filled_ : Filled{};
-    const size_t first = std::max(
-        before.step, grid_.StepOf(grid_.Span(last).from_ms - std::llround(step_.covered_ms)));
-    double left_ms = step_.covered_ms + (before.step + 1 == last ? before.surplus_ms : 0);
-    step_.shares.clear();
-    for (size_t step = last + 1; step-- > first && left_ms > 0;) {
-      const Filled there = step == before.step ? before : Filled{};
-      const double taken_ms = std::min(left_ms, grid_.sampled_ms[step] - there.in_step_ms);
-      if (step == last)
-        filled_ = {
-            last, there.in_step_ms + taken_ms, {step_.sides.memory.max, step_.sides.cpu.max}};
-      if (taken_ms <= 0) continue;
-      step_.shares.push_back({step, taken_ms / grid_.sampled_ms[step], there.max});
-      left_ms -= taken_ms;
-    }
-    filled_.surplus_ms = std::min(left_ms, static_cast<double>(grid_.step_ms));
-  }
+  [[nodiscard]] Window Life() const { return run_.container.LifeUpTo(to_ms_); }
 
   // A row names only its last spell, so the earlier ones within it are weighed by their time.
   [[nodiscard]] MeanAllocation AllocationDuring(const Window& span, size_t last,
@@ -169,24 +136,43 @@ class RunMeter {
     return {sum.amount / whole_ms, sum.share / whole_ms};
   }
 
-  void AddUse(Resource resource, const UseRow& use_row, double share,
-              const MeanAllocation& allocation) {
-    RunStep::Side& in_step = step_.sides[resource];
-    in_step.has_allocation = in_step.has_allocation || allocation.share > 0;
-    in_step.allocated_ms += allocation.amount * share * use_row.covered_ms;
-    const UseRow::Use& use = use_row.use[resource];
+  static void AddToRun(RunTrack::Side& side, const UseRow::Use& use, double share,
+                       const MeanAllocation& allocation) {
     if (use.known_ms == 0) return;
     const double known_ms = share * use.known_ms;
-    in_step.known_ms += known_ms;
-    in_step.used_ms += use.mean * known_ms;
-    in_step.max = std::max(in_step.max, use.max);
-    RunTrack::Side& in_run = run_.sides[resource];
-    in_run.known_ms += known_ms;
-    in_run.used_ms += use.mean * known_ms;
-    RaiseIfKnown(in_run.max, use.max);
+    side.known_ms += known_ms;
+    side.used_ms += use.mean * known_ms;
+    RaiseIfKnown(side.max, use.max);
     if (allocation.share == 0) return;
-    in_run.used_of_allocated_ms += use.mean * known_ms * allocation.share;
-    AddIfKnown(in_run.allocated_ms, allocation.amount * known_ms);
+    side.used_of_allocated_ms += use.mean * known_ms * allocation.share;
+    AddIfKnown(side.allocated_ms, allocation.amount * known_ms);
+  }
+
+  void AddToSteps(const UseRow& use_row, const PerResource<MeanAllocation>& allocations,
+                  const MaybeAmounts& limit) {
+    const Window placed = placer_.Place(use_row);
+    for (size_t step = grid_.StepOf(placed.from_ms + 1); step < grid_.steps; ++step) {
+      const Window span = grid_.Span(step);
+      const Window part{std::max(span.from_ms, placed.from_ms), std::min(span.to_ms, placed.to_ms)};
+      if (part.length_ms() <= 0) return;
+      if (grid_.sampled_ms[step] == 0) continue;
+      const double part_ms = claim_.ShareOf(part) *
+                             std::min(use_row.covered_ms, static_cast<double>(part.length_ms()));
+      if (step != step_.step) Flush();
+      step_.step = step;
+      step_.covered_ms += part_ms;
+      for (const Resource resource : kResources) {
+        const UseRow::Use& use = use_row.use[resource];
+        const double known_ms = use.known_ms * (part_ms / use_row.covered_ms);
+        RunStep::Side& side = step_.sides[resource];
+        side.limit = limit[resource];
+        side.has_allocation = side.has_allocation || allocations[resource].share > 0;
+        side.allocated_ms += allocations[resource].amount * part_ms;
+        side.known_ms += known_ms;
+        side.used_ms += use.mean * known_ms;
+        if (known_ms > 0) side.max = std::max(side.max, use.max);
+      }
+    }
   }
 
   const Grid& grid_;
@@ -194,10 +180,10 @@ class RunMeter {
   RunTrack& run_;
   size_t index_;
   const Visit& visit_;
+  RowPlacer placer_;
   FirstClaim claim_;
   std::vector<Grant> grants_;  // In the file being read, by spell.
   RunStep step_;
-  Filled filled_;
   int64_t limits_from_ms_ = INT64_MIN;
   int64_t last_ms_ = INT64_MIN;
 };

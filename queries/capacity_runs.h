@@ -26,17 +26,9 @@ struct RunStep {
     std::optional<double> limit;  // At the step's end.
   };
 
-  struct Share {
-    size_t step = 0;
-    double of_sampled_time = 0;
-    PerResource<double> earlier_max;  // Of the same run in that step.
-  };
-
   size_t step = 0;
   double covered_ms = 0;
   PerResource<Side> sides;
-  // Where that time lies: in this step, and in earlier ones too if its samples are long.
-  std::vector<Share> shares;
 };
 
 // One run over a report's window, joined across files.

@@ -13,6 +13,9 @@ inline void RaiseIfKnown(std::optional<double>& highest, std::optional<double> c
   if (candidate > highest) highest = candidate;
 }
 
+inline std::optional<double> ScaledIfKnown(std::optional<double> amount, double factor) {
+  return amount ? std::optional(*amount * factor) : std::nullopt;
+}
 inline std::optional<double> RatioIfKnown(std::optional<double> part, std::optional<double> whole) {
   return part && whole && *whole > 0 ? std::optional(*part / *whole) : std::nullopt;
 }

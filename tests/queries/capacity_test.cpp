@@ -187,6 +187,19 @@ TEST_F(Planning, ANodeThatTakesAnothersPlaceWithinAStepDoesNotCountBesideIt) {
   EXPECT_EQ(std::ranges::max(memory.capacity), 32 * kGiB);
 }
 
+TEST_F(Planning, SamplesThatAreLongerThanAStepFillEachThatTheyCover) {
+  builder.Start("web");
+  builder.TickFor(kMinuteMs, 3 * kSecondMs);
+  builder.TickFor(7 * kSecondMs, 700);
+  const CapacityReport report = Report();
+  ASSERT_EQ(report.grid.step_ms, 2 * kSecondMs);
+  for (size_t step = 0; step < report.grid.steps; ++step) {
+    EXPECT_NEAR(report.outlook.memory.containers.used[step].value_or(0), 100 * kMiB, 1) << step;
+    EXPECT_NEAR(report.outlook.memory.machines[step].value_or(0), 8 * kGiB, 1) << step;
+    EXPECT_EQ(report.outlook.memory.capacity[step], 32 * kGiB) << step;
+  }
+}
+
 TEST_F(Planning, AWorkloadsPeakStandsBesideItsLargestLimit) {
   StartSized("large", 8, 7).identity.workload = "db";
   PassHours(1);

@@ -17,11 +17,11 @@ class ReportOfAnImport : public ImportFixture {
 
   void AddRow(int64_t at_s, const std::string& name, const std::string& node, int64_t interval_s,
               double used_gib, const std::string& more = ",") {
-    rows_ += fmt::format("{},{},{},{},{},{},{}\n", kMidnightS + at_s, name, node, interval_s,
-                         used_gib * kGiB, 64 * kGiB, more);
+    rows += fmt::format("{},{},{},{},{},{},{}\n", kMidnightS + at_s, name, node, interval_s,
+                        used_gib * kGiB, 64 * kGiB, more);
   }
   Json Answer(const std::string& command, const std::string& window) {
-    Import("a.db", {Saved(rows_)});
+    Import("a.db", {Saved(rows)});
     return HeadroomJson({command, "--db", dir_ / "a.db", "--window", window});
   }
   std::string InWords(const std::string& window) {
@@ -37,8 +37,7 @@ class ReportOfAnImport : public ImportFixture {
     return amounts;
   }
 
- private:
-  std::string rows_ =
+  std::string rows =
       "time,name,node,interval_s,memory_bytes,memory_limit_bytes,container_id,oom_kills\n";
 };
 
@@ -61,16 +60,25 @@ TEST_F(ReportOfAnImport, ARowCountsInEveryStepThatItCovers) {
   EXPECT_THAT(UsedGib(Answer("report", "1d")), testing::Each(testing::DoubleEq(11)));
 }
 
-TEST_F(ReportOfAnImport, RowsThatDriftAgainstTheStepsMakeNoPeak) {
-  for (int64_t row = 1; row <= 600; ++row) {
-    AddRow(row * 590, "early", "a", 590, 1);
-    if (row <= 580) AddRow(row * 610, "late", "a", 610, 1);
+TEST_F(ReportOfAnImport, RowsThatKeepToNoStepMakeNeitherPeaksNorDips) {
+  for (const int64_t interval_s : {300, 590, 2400, 5400}) {
+    for (int64_t at_s = interval_s; at_s < (4 * kDayS) + interval_s; at_s += interval_s) {
+      AddRow(at_s, std::to_string(interval_s), "a", interval_s, 1);
+    }
   }
-  const std::vector<double> used_gib = UsedGib(Answer("report", "5d"));
-  EXPECT_THAT(used_gib, testing::Each(testing::Le(2.000001)));
-  // After the first step that has a sample more, every shortfall is made up for.
-  EXPECT_THAT(std::vector(used_gib.begin() + 24, used_gib.end() - 2),
-              testing::Each(testing::Gt(1.97)));
+  Import("a.db", {Saved(rows)});
+  const Json report = HeadroomJson({"report", "--db", dir_ / "a.db", "--until",
+                                    std::to_string(kMidnightS + (4 * kDayS) - (2 * kHourS))});
+  std::vector<double> expected_gib(94, 4);
+  // The rows of 5400 s and 590 s that cover the last 3600 s and 330 s end after the window.
+  expected_gib.back() -= (3600 + 330) / 3600.0;
+  EXPECT_THAT(UsedGib(report), testing::Pointwise(testing::DoubleNear(1e-9), expected_gib));
+}
+
+TEST_F(ReportOfAnImport, RunsThatFollowOneAnotherAreNeverSummed) {
+  for (int64_t run = 1; run <= 150; ++run)
+    AddRow(run * 2400, "job", "a", 2400, 1, fmt::format("j{},", run));
+  EXPECT_THAT(UsedGib(Answer("report", "5d")), testing::Each(testing::DoubleNear(1, 1e-9)));
 }
 
 TEST_F(ReportOfAnImport, ALongWindowStillForecastsFromEachDaysPeak) {
