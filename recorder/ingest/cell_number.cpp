@@ -77,8 +77,12 @@ bool IsBlankCell(std::string_view cell) {
   return std::ranges::count(kWords, ToLower(cell)) > 0;
 }
 
+std::string_view WithoutUnit(std::string_view cell) {
+  return cell.substr(0, cell.find_last_of("0123456789") + 1);
+}
+
 std::optional<char> DecimalMarkShownBy(std::string_view cell) {
-  cell = cell.substr(0, cell.find_last_of("0123456789") + 1);  // Without its unit.
+  cell = WithoutUnit(cell);
   const size_t last = cell.find_last_of(".,");
   if (last == std::string_view::npos || ReadsBothWays(cell)) return std::nullopt;
   return cell.find(cell[last]) == last ? cell[last] : OtherMark(cell[last]);

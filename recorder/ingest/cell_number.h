@@ -8,6 +8,7 @@ namespace headroom {
 
 // Whether a cell says that there is no value: empty, NA, null, a dash and the like.
 bool IsBlankCell(std::string_view cell);
+std::string_view WithoutUnit(std::string_view cell);
 
 // The decimal mark that a number shows by itself. 1,234 and 1.234 show none.
 std::optional<char> DecimalMarkShownBy(std::string_view cell);

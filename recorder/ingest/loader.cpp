@@ -44,7 +44,7 @@ class StagedLoader {
     if (row.unix_ms != unix_ms_) WriteTicks();
     unix_ms_ = row.unix_ms;
     Sample sample = SampleOf(row, IntervalMs(row, series));
-    if ((row.unix_ms - series.held_to_ms) * 2 <= sample.interval_ms && series.held_to_ms >= 0)
+    if ((row.unix_ms - series.held_to_ms) * 4 < sample.interval_ms * 3 && series.held_to_ms >= 0)
       ++overlapping_rows_;
     series.held_to_ms = row.unix_ms;
     const int64_t from_ms = run->Follow(row, sample);
@@ -76,7 +76,7 @@ class StagedLoader {
     }
     if (overlapping_rows_ == 0) return;
     result_.notes.push_back(fmt::format(
-        "{} rows cover much of the same time as the row before, which then counts twice: "
+        "{} rows cover some of the same time as the row before, which then counts twice: "
         "--interval and interval_s are the time from one row to the next",
         overlapping_rows_));
   }

@@ -19,6 +19,8 @@ namespace {
 
 constexpr int64_t kGwaIntervalMs = 5 * kMinuteMs;
 constexpr int64_t kRowsThatMustAgree = 100;
+constexpr const char* kEitherMark =
+    "may have a decimal mark or a thousands mark: give --decimal point or comma";
 constexpr int64_t kRowsPerProgress = 4096;
 // Above cgroup v1's "no limit" nothing is a measurement.
 constexpr double kLargestCellValue = 0x1p62;
@@ -97,7 +99,15 @@ class TableSource {
       decimal_mark_ = '.';
     }
     if (decimal_mark_) return *decimal_mark_;
-    throw BadCell("may have a decimal mark or a thousands mark: give --decimal point or comma");
+    throw BadCell(kEitherMark);
+  }
+
+  // A spreadsheet gives numbers a decimal comma, but leaves 1.125Gi as it is.
+  char DecimalMarkOfQuantity() {
+    const char mark = DecimalMark();
+    if (mark == ',' && !options_.decimal_mark && cell_.find('.') != std::string::npos)
+      throw BadCell(kEitherMark);
+    return mark;
   }
 
   DateOrder OrderOfDates() {
@@ -112,9 +122,10 @@ class TableSource {
 
   // The cell, with the number before its unit in no country's spelling.
   std::string WithPlainNumber() {
-    const size_t unit = cell_.find_last_of("0123456789") + 1;
-    const std::optional<double> number = ParseCellNumber(cell_.substr(0, unit), ask_decimal_mark_);
-    return number ? fmt::format("{:.9f}{}", *number, Trim(cell_.substr(unit)))
+    const std::string_view digits = WithoutUnit(cell_);
+    const std::optional<double> number =
+        ParseCellNumber(digits, [this] { return DecimalMarkOfQuantity(); });
+    return number ? fmt::format("{:.9f}{}", *number, Trim(cell_.substr(digits.size())))
                   : ReplaceAll(std::string(cell_), " ", "");
   }
 
@@ -157,7 +168,10 @@ class TableSource {
     if (column.slot == Slot::kIntervalMs && (value < 0.5 || value > kLongestIntervalMs)) {
       throw BadCell("is not between 1ms and 31d: correct it, or leave it empty");
     }
-    if (column.slot == SlotFor(Metric::kCpuThrottledRatio) && value > 1) {
+    // Beside the counts, the share is not used.
+    if (column.slot == SlotFor(Metric::kCpuThrottledRatio) && value > 1 &&
+        std::ranges::count(columns_, SlotFor(Metric::kCpuThrottledPeriods), &BoundColumn::slot) ==
+            0) {
       throw BadCell("is a share above 1: for percentages, use --column with a factor of 0.01");
     }
     row_.Set(column.slot, value + 0.0);  // No negative zero.

@@ -103,8 +103,8 @@ TEST_F(ImportCsv, AFileAsPeopleSaveItReadsLikeACleanOne) {
              std::string(
                  "time,name,cpu_cores,memory_bytes\n2/1/2024 10:00 AM,\"web\",1125m,\"2,048\"\n"
                  "2/13/2024 10:00 AM,web,0.5,1Mi\n"),
-             std::string("time;name;cpu_cores;memory_bytes\n2024-02-01 10:00;web;1.125m;2.048B\n"
-                         "2024-02-13 10:00;web;0,5;1,0 Mi\n")}) {
+             std::string("time;name;cpu_cores;memory_bytes\n2024-02-01 10:00;web;1125m;2,0Ki\n"
+                         "2024-02-13 10:00;web;0,5;1,000 Mi\n")}) {
     SCOPED_TRACE(text);
     const std::string db = fmt::format("saved{}.db", inputs_);
     Import(db, {Saved(text)});
@@ -122,6 +122,15 @@ TEST_F(ImportCsv, WhatIsAmbiguousNamesItsLineAndTheFlagThatSettlesIt) {
                   "--interval", "30s"});
   EXPECT_EQ(Sql("a.db", "SELECT time, cpu_cores, interval_s FROM samples"),
             "2024-02-01 08:00:00|1.25|30.0");
+}
+
+TEST_F(ImportCsv, APointBeforeAUnitIsNotSettledByDecimalCommas) {
+  const std::string text = "time;name;cpu_cores;memory_bytes\n1;a;0,5;1.024Ki\n";
+  ExpectRefusal(text, "'1.024Ki' may have a decimal mark or a thousands mark");
+  Import("comma.db", {Saved(text), "--decimal", "comma"});
+  Import("point.db", {Saved(text), "--decimal", "point"});
+  EXPECT_EQ(Sql("comma.db", "SELECT cpu_cores, memory_bytes FROM samples"), "0.5|1048576.0");
+  EXPECT_EQ(Sql("point.db", "SELECT cpu_cores, memory_bytes FROM samples"), "0.5|1049.0");
 }
 
 TEST_F(ImportCsv, BadInputIsRefusedWithItsCauseAndLeavesNoFile) {
@@ -149,7 +158,7 @@ TEST_F(ImportCsv, ARowCoversTheTimeSinceTheOneBeforeButNotAHole) {
 
 TEST_F(ImportCsv, RowsThatCoverTheSameTimeAreTold) {
   const std::string input = Saved("time,name,pids\n1000,a,1\n1060,a,1\n1120,a,1\n");
-  EXPECT_THAT(Import("a.db", {input, "--interval", "5m"}), HasSubstr("2 rows cover much"));
+  EXPECT_THAT(Import("a.db", {input, "--interval", "5m"}), HasSubstr("2 rows cover some"));
   EXPECT_THAT(Import("b.db", {input}), testing::Not(HasSubstr("cover")));
 }
 
