@@ -19,7 +19,8 @@ Freshness FreshnessOf(Recording& recording, int64_t now_ms) {
   const auto [sampled_ms, interval_ms] =
       LastRecorderTick(recording.db)
           .value_or(RecorderTick{recording.newest_ms, recording.interval_ms.value_or(0)});
-  return {sampled_ms, std::abs(now_ms - sampled_ms) > StaleAfterMs(interval_ms)};
+  return {sampled_ms, StaleAfterMs(interval_ms),
+          std::abs(now_ms - sampled_ms) > StaleAfterMs(interval_ms)};
 }
 
 void PassOverStale(Fleet& fleet, int64_t now_ms) {

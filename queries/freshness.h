@@ -21,6 +21,7 @@ constexpr int64_t StaleAfterMs(int64_t interval_ms) { return (3 * interval_ms) +
 // Of the recorder's samples where there is one, since a `run` goes on when that has stopped.
 struct Freshness {
   int64_t sampled_ms = 0;
+  int64_t stale_after_ms = 0;
   bool stale = false;
 };
 Freshness FreshnessOf(Recording& recording, int64_t now_ms);

@@ -16,6 +16,7 @@ Liveness RenderLiveness(Fleet& fleet, int64_t now_ms) {
     files.push_back({{"file", recording.file.filename().string()},
                      {"last_sample", TimeJson(freshness.sampled_ms)},
                      {"age_s", NumberJson(ToSeconds(now_ms - freshness.sampled_ms))},
+                     {"stale_after_s", NumberJson(ToSeconds(freshness.stale_after_ms))},
                      {"stale", freshness.stale}});
   }
   const Json document{{"healthy", healthy}, {"files", files}, {"notes", fleet.notes}};

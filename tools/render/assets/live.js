@@ -244,7 +244,7 @@ function choose(row) {
 }
 
 async function refresh() {
-  /** @type {{files: {file: string, stale: boolean, last_sample: string}[]}} */
+  /** @type {{files: {file: string, stale: boolean, stale_after_s: number, last_sample: string}[]}} */
   const { files } = await ask("healthz");
   const live = files.filter((file) => !file.stale);
   const stopped = files.filter((file) => file.stale).map((file) => file.file);
@@ -253,7 +253,7 @@ async function refresh() {
     ? { at: new Date(Math.min(...live.map((file) => Date.parse(file.last_sample)))).toISOString() } : {};
   const status = await ask("api/v1/status", view.end);
   view.interval_s = status.resolution_s ?? view.interval_s;
-  const recent_s = 3 * view.interval_s + 2;
+  const recent_s = Math.max(...files.map((file) => file.stale_after_s));
   view.recent_from_ms = Date.parse(status.to) - recent_s * 1000;
   const { nodes } = await ask("api/v1/node", { ...view.end, window: `${recent_s}s` });
   fillTable(find("#nodes", HTMLTableElement), NODE_COLUMNS, nodes);
