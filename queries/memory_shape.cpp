@@ -61,15 +61,15 @@ MemoryShape ShapeOf(std::span<const MemoryPoint> recent, std::span<const MemoryP
   std::vector<MemoryPoint> by_size(recent.begin(), recent.end());
   std::ranges::sort(by_size, {}, &MemoryPoint::bytes);
   const double usual_bytes = by_size[(by_size.size() - 1) / 2].bytes;
+  if (hit_bytes && top->bytes < kNearTheLimit * *hit_bytes) {
+    return {Kind::kUnseenSpike, usual_bytes, *hit_bytes, 0};
+  }
   if (top->bytes > kSpikeOverMedian * usual_bytes) {
     const auto calm = std::find_if(top, recent.rend(), [&](const MemoryPoint& point) {
       return point.bytes <= usual_bytes * 1.1;
     });
     const int64_t calm_ms = calm == recent.rend() ? recent.front().unix_ms : calm->unix_ms;
     return {Kind::kSpike, usual_bytes, top->bytes, top->unix_ms - calm_ms};
-  }
-  if (hit_bytes && top->bytes < kNearTheLimit * *hit_bytes) {
-    return {Kind::kUnseenSpike, usual_bytes, *hit_bytes, 0};
   }
   return {Kind::kSteady, usual_bytes, top->bytes, 0};
 }

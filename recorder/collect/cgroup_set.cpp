@@ -85,7 +85,9 @@ void CgroupSet::TakeOne(Tracked& tracked, const Tick& tick, Roll& roll) {
   if (sample->amounts.Get(Metric::kOomKills) > 0) {
     tracked.oom_reported = true;
     tracked.lively_ticks_since_oom_kill = 0;
-  } else if (tracked.lively_ticks_since_oom_kill && series.use().pids != 0) {
+  } else if (tracked.lively_ticks_since_oom_kill && series.use().pids != 0 &&
+             series.use().anon_bytes != 0) {
+    // A zombie counts as a task, but has no memory.
     ++*tracked.lively_ticks_since_oom_kill;
   }
   if (std::optional<Sighting> sighting = profile.TakeSighting()) TellNamer(std::move(*sighting));

@@ -128,6 +128,17 @@ TEST_F(MemoryFaults, KillSeenByTwoCountersAtDifferentTicksCountsOnce) {
   EXPECT_EQ(Sql("select oom_kills, oom_killed from containers"), "1|1");
 }
 
+TEST_F(MemoryFaults, AZombieIsNoSurvivorOfAKill) {
+  for (const char* name : {"lab/dead", "lab/survivor"}) host.AddV2Cgroup(name);
+  Tick();
+  host.Cgroup("lab/dead", {{"memory.events", "oom 1\noom_kill 1\n"}, {"memory.stat", "anon 0\n"}});
+  host.Cgroup("lab/survivor", {{"memory.events", "oom 1\noom_kill 1\n"}});
+  for (int tick = 0; tick < 3; ++tick) Tick();
+  for (const char* name : {"lab/dead", "lab/survivor"}) host.RemoveCgroup(name);
+  for (int tick = 0; tick < 3; ++tick) Tick();
+  EXPECT_EQ(Sql("select name, oom_killed from containers order by 1"), "dead|1\nsurvivor|0");
+}
+
 TEST_F(MemoryFaults, V1KillInAChildCgroupBelongsToTheContainer) {
   host.Cgroup("memory/lab/a", {{"memory.usage_in_bytes", "1\n"},
                                {"memory.oom_control", "oom_kill_disable 0\noom_kill 0\n"}});

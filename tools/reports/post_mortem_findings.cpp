@@ -60,7 +60,9 @@ std::string MemoryFinding(const ContainerStatus& status) {
 }
 
 std::string CompositionFinding(const PostMortem& report) {
-  if (report.history.runs.empty()) return "";
+  // Of a spike that no sample saw, the samples cannot say what it was made of.
+  if (report.history.runs.empty() || report.shape.kind == MemoryShape::Kind::kUnseenSpike)
+    return "";
   const std::vector<Reading> readings =
       std::ranges::max(report.history.runs.front().points, {}, [](const HistoryPoint& point) {
         return point.readings[0].mean;
