@@ -90,7 +90,8 @@ class CapacityPlanner {
     report_.sampled = SampledByAny(nodes_);
     const Grid& grid = report_.grid = GridOver(report_.sampled, report_.plan);
     MeasureNodes(fleet_, report_.plan, grid, nodes_);
-    runs_ = FindRuns(fleet_, window, selection_, nodes_);
+    const std::vector<Portion> portions = Apportion(fleet_, Subject::kContainer, report_.plan);
+    runs_ = FindRuns(portions, selection_, nodes_);
     std::vector<std::pair<CapacityWorkload*, Group*>> homes(runs_.size());
     for (size_t index = 0; index < runs_.size(); ++index) {
       const Container& container = runs_[index].container;
@@ -99,7 +100,7 @@ class CapacityPlanner {
       if (!by().empty()) homes[index].second = &groups_[container.ValueOf(by())];
     }
     report_.plot_grid = PlotGridFor(grid, workloads_.size());
-    MeasureRuns(fleet_, report_.plan, grid, runs_, [&](size_t index, const RunStep& step) {
+    MeasureRuns(portions, grid, runs_, [&](size_t index, const RunStep& step) {
       const auto [workload, group] = homes[index];
       if (workload == nullptr) return;
       for (const Resource resource : kResources) {

@@ -11,7 +11,7 @@ void SummedCurves::Add(const Grid& grid, const RunStep& step, Resource resource)
   if (side.has_allocation) AddIfKnown(allocated[step.step], side.allocated_ms / whole_ms);
   if (side.known_ms == 0) return;
   AddIfKnown(used[step.step], side.used_ms / side.known_ms * step.covered_ms / whole_ms);
-  AddIfKnown(used_upper_bound[step.step], side.max);
+  AddIfKnown(used_upper_bound[step.step], std::max(0.0, side.max - side.earlier_max));
 }
 
 Peak SummedCurves::PeakOn(const Grid& grid) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "queries/portion.h"
 #include "schema/db/spells.h"
 
 namespace headroom {
@@ -28,14 +29,9 @@ class NodeMeter {
     }
   }
 
-  void Open(const Spans& sampled) {
-    claim_.Open(sampled);
-    spell_ = -1;
-  }
+  void TurnToNextFile() { spell_ = -1; }
 
   void Add(Connection& db, int64_t row, const Window& span, const Summary& summary) {
-    const double share = claim_.ShareOf(span);
-    if (share == 0) return;
     if (std::exchange(spell_, summary.spell) != summary.spell) {
       capacity_ = ReadCapacity(db, row, spell_);
     }
@@ -53,16 +49,15 @@ class NodeMeter {
                                             ? summary.Max(Metric::kAllocatedMemory)
                                             : RatioIfKnown(summary.Max(Metric::kAllocatedVcores),
                                                            1 / capacity_.cores_per_vcore()));
-      AddToSteps(resource, covered, share, summary);
+      AddToSteps(resource, covered, summary);
     }
   }
 
  private:
-  void AddToSteps(Resource resource, const Window& covered, double share, const Summary& summary) {
+  void AddToSteps(Resource resource, const Window& covered, const Summary& summary) {
     NodeTrack::Side& side = track_.sides[resource];
     const std::optional<double> mean = summary.Mean(UseMetric(resource));
-    const double known_share = share *
-                               static_cast<double>(summary.part(UseMetric(resource)).covered_ms) /
+    const double known_share = static_cast<double>(summary.part(UseMetric(resource)).covered_ms) /
                                static_cast<double>(std::max<int64_t>(1, covered.length_ms()));
     const size_t last = grid_.StepOf(covered.to_ms);
     for (size_t step = grid_.StepOf(covered.from_ms + 1); step <= last; ++step) {
@@ -80,31 +75,12 @@ class NodeMeter {
 
   const Grid& grid_;
   NodeTrack& track_;
-  FirstClaim claim_;
   PerResource<std::vector<double>> known_ms_;
   int64_t spell_ = -1;
   Capacity capacity_;
 };
 
 }  // namespace
-
-void FirstClaim::Open(const Spans& sampled) {
-  repeats_ = !all_.empty();
-  if (!repeats_) {
-    all_ = sampled;
-    return;
-  }
-  in_file_ = sampled;
-  fresh_ = Without(sampled, all_);
-  all_.insert(all_.end(), fresh_.begin(), fresh_.end());
-  all_ = Union(std::move(all_));
-}
-
-double FirstClaim::ShareOf(const Window& span) const {
-  if (!repeats_) return 1;
-  return static_cast<double>(OverlapMs(fresh_, span)) /
-         static_cast<double>(std::max<int64_t>(1, OverlapMs(in_file_, span)));
-}
 
 MaybeAmounts NodeTrack::Allocatable() const { return AllocatableOf(capacity); }
 
@@ -138,15 +114,21 @@ void MeasureNodes(Fleet& fleet, const Plan& plan, const Grid& grid, NodeTracks& 
   std::map<std::string, NodeMeter> meters;
   for (auto& [name, track] : nodes) meters.try_emplace(name, grid, track);
   if (grid.steps == 0) return;
+  std::vector<std::map<int64_t, NodeMeter*>> meters_by_row;
+  std::vector<Members> selected;
   for (Recording& recording : fleet.recordings) {
-    std::map<int64_t, NodeMeter*> by_row;
-    std::vector<int64_t> members;
+    std::map<int64_t, NodeMeter*>& by_row = meters_by_row.emplace_back();
+    std::vector<int64_t>& members = selected.emplace_back().emplace();
     for (Cursor rows = recording.db.Query("SELECT id, name FROM _node ORDER BY 1"); rows.Next();) {
       const auto meter = meters.find(rows.Text(1));
-      if (meter == meters.end()) continue;
-      meter->second.Open(CoverageOf(recording, rows.Int(0), plan.window));
-      by_row[members.emplace_back(rows.Int(0))] = &meter->second;
+      if (meter != meters.end()) by_row[members.emplace_back(rows.Int(0))] = &meter->second;
     }
+  }
+  const std::vector<Portion> portions = Apportion(fleet, Subject::kNode, plan, selected);
+  for (size_t file = 0; file < portions.size(); ++file) {
+    Recording& recording = fleet.recordings[file];
+    const std::map<int64_t, NodeMeter*>& by_row = meters_by_row[file];
+    for (const auto& [row, meter] : by_row) meter->TurnToNextFile();
     ScanVisitor visitor;
     visitor.on_sample = [&](int64_t /*tick*/, int64_t unix_ms, const SampleRow& row) {
       Summary summary;
@@ -157,7 +139,7 @@ void MeasureNodes(Fleet& fleet, const Plan& plan, const Grid& grid, NodeTracks& 
     visitor.on_bucket = [&](int64_t member, Tier tier, int64_t end_ms, const Summary& summary) {
       by_row.at(member)->Add(recording.db, member, {end_ms - SpanMs(tier), end_ms}, summary);
     };
-    Scan(recording, Subject::kNode, plan.pieces, members, visitor);
+    portions[file].Scan(visitor);
   }
 }
 

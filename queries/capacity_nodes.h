@@ -11,23 +11,6 @@
 
 namespace headroom {
 
-// Where files overlap, the first that sampled a node or a run at some time answers for that time.
-class FirstClaim {
- public:
-  // Turns to the next file, which sampled it during `sampled`.
-  void Open(const Spans& sampled);
-  // The share of that file's row over `span` that no earlier file has answered for.
-  [[nodiscard]] double ShareOf(const Window& span) const;
-  // In all files so far.
-  [[nodiscard]] const Spans& sampled() const { return all_; }
-
- private:
-  Spans all_;
-  Spans in_file_;
-  Spans fresh_;
-  bool repeats_ = false;
-};
-
 // One machine over a report's window, joined across files.
 struct NodeTrack {
   struct Side {

@@ -13,26 +13,48 @@ namespace {
 
 using UseRowVisitor = std::function<void(const UseRow&)>;
 
+UseRow UseRowOfSample(int64_t unix_ms, const SampleRow& row) {
+  const Sample& sample = row.sample;
+  UseRow use_row{.member = row.member,
+                 .spell = row.spell,
+                 .span = {unix_ms - sample.interval_ms, unix_ms},
+                 .covered_ms = static_cast<double>(sample.interval_ms),
+                 .periods = sample.amounts.Get(Metric::kCpuPeriods).value_or(0),
+                 .throttled_periods = sample.amounts.Get(Metric::kCpuThrottledPeriods).value_or(0),
+                 .oom_kills = sample.amounts.Get(Metric::kOomKills).value_or(0)};
+  for (const Resource resource : kResources) {
+    if (const std::optional<double> amount = sample.Value(UseMetric(resource))) {
+      use_row.use[resource] = {use_row.covered_ms, *amount, *amount};
+    }
+  }
+  return use_row;
+}
+
+UseRow UseRowOfBucket(int64_t member, Tier tier, int64_t end_ms, const Summary& summary) {
+  using enum Metric;
+  UseRow use_row{.member = member,
+                 .spell = summary.spell,
+                 .span = {end_ms - SpanMs(tier), end_ms},
+                 .covered_ms = static_cast<double>(summary.covered_ms),
+                 .bucket_interval_ms = static_cast<double>(summary.covered_ms) /
+                                       static_cast<double>(std::max<int64_t>(1, summary.samples)),
+                 .mixed_memory_ratio = summary.Max(kMemoryUsedRatio),
+                 .periods = summary.part(kCpuPeriods).sum,
+                 .throttled_periods = summary.part(kCpuThrottledPeriods).sum,
+                 .oom_kills = summary.part(kOomKills).sum};
+  for (const Resource resource : kResources) {
+    const Part& part = summary.part(UseMetric(resource));
+    use_row.use[resource] = {static_cast<double>(part.covered_ms),
+                             summary.Mean(UseMetric(resource)).value_or(0), part.max};
+  }
+  return use_row;
+}
+
 void UseRowsOfTicks(Connection& db, Cursor ticks, const UseRowVisitor& visit) {
   while (ticks.Next()) {
     const int64_t unix_ms = ticks.Int(1);
-    ReadSamples(db, Subject::kContainer, ticks.Int(0), AllMembers(), [&](const SampleRow& row) {
-      const Sample& sample = row.sample;
-      UseRow use_row{
-          .member = row.member,
-          .spell = row.spell,
-          .span = {unix_ms - sample.interval_ms, unix_ms},
-          .covered_ms = static_cast<double>(sample.interval_ms),
-          .periods = sample.amounts.Get(Metric::kCpuPeriods).value_or(0),
-          .throttled_periods = sample.amounts.Get(Metric::kCpuThrottledPeriods).value_or(0),
-          .oom_kills = sample.amounts.Get(Metric::kOomKills).value_or(0)};
-      for (const Resource resource : kResources) {
-        if (const std::optional<double> amount = sample.Value(UseMetric(resource))) {
-          use_row.use[resource] = {use_row.covered_ms, *amount, *amount};
-        }
-      }
-      visit(use_row);
-    });
+    ReadSamples(db, Subject::kContainer, ticks.Int(0), AllMembers(),
+                [&](const SampleRow& row) { visit(UseRowOfSample(unix_ms, row)); });
   }
 }
 
@@ -46,25 +68,10 @@ void UseRowsOfBuckets(Connection& db, const Piece& piece, const UseRowVisitor& v
       metrics.push_back(count);
     }
   }
-  const auto take = [&](int64_t member, int64_t end_ms, const Summary& summary) {
-    UseRow use_row{.member = member,
-                   .spell = summary.spell,
-                   .span = {end_ms - SpanMs(piece.tier), end_ms},
-                   .covered_ms = static_cast<double>(summary.covered_ms),
-                   .bucket_interval_ms = static_cast<double>(summary.covered_ms) /
-                                         static_cast<double>(std::max<int64_t>(1, summary.samples)),
-                   .mixed_memory_ratio = summary.Max(kMemoryUsedRatio),
-                   .periods = summary.part(kCpuPeriods).sum,
-                   .throttled_periods = summary.part(kCpuThrottledPeriods).sum,
-                   .oom_kills = summary.part(kOomKills).sum};
-    for (const Resource resource : kResources) {
-      const Part& part = summary.part(UseMetric(resource));
-      use_row.use[resource] = {static_cast<double>(part.covered_ms),
-                               summary.Mean(UseMetric(resource)).value_or(0), part.max};
-    }
-    visit(use_row);
-  };
-  ReadRollupParts(db, Subject::kContainer, piece.tier, piece.window, metrics, take);
+  ReadRollupParts(db, Subject::kContainer, piece.tier, piece.window, metrics,
+                  [&](int64_t member, int64_t end_ms, const Summary& summary) {
+                    visit(UseRowOfBucket(member, piece.tier, end_ms, summary));
+                  });
 }
 
 }  // namespace
@@ -91,24 +98,35 @@ Window RowPlacer::Place(const UseRow& row) {
   return {from_ms, to_ms};
 }
 
-void ScanUseRows(Recording& recording, const Plan& plan, const UseRowVisitor& visit) {
+void ScanUseRows(const Portion& portion, const UseRowVisitor& visit) {
+  portion.ScanRepeating(
+      {.on_sample = [&](int64_t /*tick*/, int64_t unix_ms,
+                        const SampleRow& row) { visit(UseRowOfSample(unix_ms, row)); },
+       .on_bucket =
+           [&](int64_t member, Tier tier, int64_t end_ms, const Summary& summary) {
+             visit(UseRowOfBucket(member, tier, end_ms, summary));
+           }});
+  const UseRowVisitor visit_other = [&](const UseRow& row) {
+    if (!portion.Repeats(row.member)) visit(row);
+  };
+  Recording& recording = portion.recording();
   Connection& db = recording.db;
-  for (const Piece& piece : plan.pieces) {
+  for (const Piece& piece : portion.plan().pieces) {
     const auto [from_ms, to_ms] = piece.window;
     if (piece.tier == Tier::kRaw) {
       UseRowsOfTicks(
           db,
           db.Query("SELECT id, unix_ms FROM _tick WHERE unix_ms > ? AND unix_ms <= ? ORDER BY 2",
                    from_ms, to_ms),
-          visit);
+          visit_other);
       continue;
     }
-    UseRowsOfBuckets(db, piece, visit);
+    UseRowsOfBuckets(db, piece, visit_other);
     UseRowsOfTicks(
         db,
         db.Query("SELECT id, unix_ms FROM _tick WHERE id > ? AND +unix_ms > ? AND +unix_ms <= ?",
                  recording.rolled_tick, from_ms, to_ms),
-        visit);
+        visit_other);
   }
 }
 

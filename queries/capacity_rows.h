@@ -6,6 +6,7 @@
 
 #include "queries/capacity_types.h"
 #include "queries/plan.h"
+#include "queries/portion.h"
 
 namespace headroom {
 
@@ -43,8 +44,7 @@ class RowPlacer {
   std::optional<int64_t> placed_to_ms_;
 };
 
-// Visits each sample of the plan exactly once, as Scan does.
-void ScanUseRows(Recording& recording, const Plan& plan,
-                 const std::function<void(const UseRow&)>& visit);
+// Visits each sample of the portion exactly once, as its Scan does.
+void ScanUseRows(const Portion& portion, const std::function<void(const UseRow&)>& visit);
 
 }  // namespace headroom

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
+#include <utility>
 
 #include "queries/capacity_rows.h"
 #include "queries/risk.h"
@@ -14,9 +16,12 @@
 namespace headroom {
 namespace {
 
-constexpr const char* kRunsInWindowSql =
-    "SELECT id, container_id, node FROM _container WHERE (ended_ms IS NULL OR ended_ms > ?)"
-    " AND started_ms <= ?";
+Cursor RunsInWindow(const Portion& portion) {
+  return portion.recording().db.Query(
+      "SELECT id, container_id FROM _container WHERE (ended_ms IS NULL OR ended_ms > ?)"
+      " AND started_ms <= ?",
+      portion.plan().window.from_ms, portion.plan().window.to_ms);
+}
 
 struct Grant {
   int64_t spell = 0;
@@ -39,7 +44,9 @@ class RunMeter {
   RunMeter(const Grid& grid, int64_t to_ms, RunTrack& run, size_t index, const Visit& visit)
       : grid_(grid), to_ms_(to_ms), run_(run), index_(index), visit_(visit), placer_(Life()) {}
 
-  void Open(Connection& db, int64_t row, const Window& window, const Spans& node_sampled) {
+  void Open(const Portion& portion, int64_t row) {
+    Connection& db = portion.recording().db;
+    const Window& window = portion.plan().window;
     static const std::string sql = fmt::format(
         "SELECT l.spell, l.from_ms, l.to_ms, {} FROM _container_spell l WHERE l.container = ? AND"
         " (l.to_ms IS NULL OR l.to_ms >= ?) AND l.from_ms <= ? ORDER BY l.spell",
@@ -58,25 +65,24 @@ class RunMeter {
         run_.limits = limits;
       }
     }
-    claim_.Open(node_sampled);
-    placer_ = RowPlacer(Life());
+    placer_ = RowPlacer(portion.TurnWithin(row, Life()));
+    is_shared_ = portion.Shares(row);
   }
 
   void Add(const UseRow& use_row) {
-    const double share = claim_.ShareOf(use_row.span);
-    if (share == 0 || use_row.covered_ms <= 0) return;
-    run_.covered_ms += share * use_row.covered_ms;
+    if (use_row.covered_ms <= 0) return;
+    run_.covered_ms += use_row.covered_ms;
     last_ms_ = std::max(last_ms_, use_row.span.to_ms);
-    run_.periods += share * use_row.periods;
-    run_.throttled_periods += share * use_row.throttled_periods;
-    run_.oom_kills += share * use_row.oom_kills;
+    run_.periods += use_row.periods;
+    run_.throttled_periods += use_row.throttled_periods;
+    run_.oom_kills += use_row.oom_kills;
     const auto found = std::ranges::lower_bound(grants_, use_row.spell, {}, &Grant::spell);
     const size_t grant = found - grants_.begin();
     const MaybeAmounts limit = found == grants_.end() ? MaybeAmounts{} : found->limit;
     PerResource<MeanAllocation> allocations;
     for (const Resource resource : kResources) {
       allocations[resource] = AllocationDuring(use_row.span, grant, resource);
-      AddToRun(run_.sides[resource], use_row.use[resource], share, allocations[resource]);
+      AddToRun(run_.sides[resource], use_row.use[resource], allocations[resource]);
     }
     AddToSteps(use_row, allocations, limit);
     if (use_row.use.memory.known_ms > 0) {
@@ -85,7 +91,7 @@ class RunMeter {
                                               : RatioIfKnown(use_row.use.memory.max, limit.memory));
     }
     if (RatioIfKnown(use_row.use.cpu.mean, limit.cpu) >= kNearLimitRatio) {
-      run_.cpu_pinned_ms += share * use_row.use.cpu.known_ms;
+      run_.cpu_pinned_ms += use_row.use.cpu.known_ms;
     }
   }
 
@@ -100,6 +106,13 @@ class RunMeter {
                    ? Window{at_ms, at_ms}
                    : Window{std::min(span.from_ms, at_ms), std::max(span.to_ms, at_ms)};
         line.Add(static_cast<double>(at_ms - to_ms_), memory.used_ms / memory.known_ms);
+      }
+    }
+    if (is_shared_ && step_.covered_ms < grid_.sampled_ms[step_.step]) {
+      PerResource<double>& highest = max_of_partial_steps_[step_.step];
+      for (const Resource resource : kResources) {
+        RunStep::Side& side = step_.sides[resource];
+        side.earlier_max = std::exchange(highest[resource], std::max(highest[resource], side.max));
       }
     }
     visit_(index_, step_);
@@ -136,16 +149,15 @@ class RunMeter {
     return {sum.amount / whole_ms, sum.share / whole_ms};
   }
 
-  static void AddToRun(RunTrack::Side& side, const UseRow::Use& use, double share,
+  static void AddToRun(RunTrack::Side& side, const UseRow::Use& use,
                        const MeanAllocation& allocation) {
     if (use.known_ms == 0) return;
-    const double known_ms = share * use.known_ms;
-    side.known_ms += known_ms;
-    side.used_ms += use.mean * known_ms;
+    side.known_ms += use.known_ms;
+    side.used_ms += use.mean * use.known_ms;
     RaiseIfKnown(side.max, use.max);
     if (allocation.share == 0) return;
-    side.used_of_allocated_ms += use.mean * known_ms * allocation.share;
-    AddIfKnown(side.allocated_ms, allocation.amount * known_ms);
+    side.used_of_allocated_ms += use.mean * use.known_ms * allocation.share;
+    AddIfKnown(side.allocated_ms, allocation.amount * use.known_ms);
   }
 
   void AddToSteps(const UseRow& use_row, const PerResource<MeanAllocation>& allocations,
@@ -156,8 +168,7 @@ class RunMeter {
       const Window part{std::max(span.from_ms, placed.from_ms), std::min(span.to_ms, placed.to_ms)};
       if (part.length_ms() <= 0) return;
       if (grid_.sampled_ms[step] == 0) continue;
-      const double part_ms = claim_.ShareOf(part) *
-                             std::min(use_row.covered_ms, static_cast<double>(part.length_ms()));
+      const double part_ms = std::min(use_row.covered_ms, static_cast<double>(part.length_ms()));
       if (step != step_.step) Flush();
       step_.step = step;
       step_.covered_ms += part_ms;
@@ -181,19 +192,13 @@ class RunMeter {
   size_t index_;
   const Visit& visit_;
   RowPlacer placer_;
-  FirstClaim claim_;
   std::vector<Grant> grants_;  // In the file being read, by spell.
   RunStep step_;
+  bool is_shared_ = false;
+  std::map<size_t, PerResource<double>> max_of_partial_steps_;  // Another file may have the rest.
   int64_t limits_from_ms_ = INT64_MIN;
   int64_t last_ms_ = INT64_MIN;
 };
-
-// The part of a node's sampled time that matters to one run. Without the cut, each of many short
-// runs would hold a copy of all of it.
-Spans DuringLife(const Spans& sampled, const Window& life) {
-  const auto first = std::ranges::lower_bound(sampled, life.from_ms, {}, &Window::to_ms);
-  return {first, std::ranges::upper_bound(first, sampled.end(), life.to_ms, {}, &Window::from_ms)};
-}
 
 }  // namespace
 
@@ -212,60 +217,47 @@ MaybeAmounts AllocationOf(const Limits& limits) {
   return {allocation.memory_bytes, allocation.vcores};
 }
 
-std::vector<RunTrack> FindRuns(Fleet& fleet, const Window& window, const Selection& selection,
+std::vector<RunTrack> FindRuns(std::span<const Portion> portions, const Selection& selection,
                                const NodeTracks& nodes) {
   std::vector<RunTrack> runs;
-  std::unordered_map<std::string, size_t> place_of;
-  for (Recording& recording : fleet.recordings) {
-    for (Cursor rows = recording.db.Query(kRunsInWindowSql, window.from_ms, window.to_ms);
-         rows.Next();) {
-      Container container = ReadContainer(recording.db, rows.Int(0));
-      if (const auto place = place_of.find(rows.Text(1)); place != place_of.end()) {
-        // An older copy of the file has not seen it end.
-        if (container.ended_ms) runs[place->second].container = std::move(container);
-        continue;
-      }
+  std::unordered_set<std::string> found;
+  for (const Portion& portion : portions) {
+    for (Cursor rows = RunsInWindow(portion); rows.Next();) {
+      if (found.contains(rows.Text(1))) continue;
+      Container container = portion.ContainerAt(rows.Int(0));
       if (!selection.PassesFilters(container)) continue;
       const auto node = nodes.find(container.node);
-      place_of[rows.Text(1)] = runs.size();
+      found.insert(rows.Text(1));
       runs.push_back({std::move(container), node == nodes.end() ? nullptr : &node->second});
     }
   }
-  for (RunTrack& run : runs) run.nested = place_of.contains(run.container.identity.parent_id);
+  for (RunTrack& run : runs) run.nested = found.contains(run.container.identity.parent_id);
   return runs;
 }
 
-void MeasureRuns(Fleet& fleet, const Plan& plan, const Grid& grid, std::vector<RunTrack>& runs,
+void MeasureRuns(std::span<const Portion> portions, const Grid& grid, std::vector<RunTrack>& runs,
                  const std::function<void(size_t, const RunStep&)>& visit) {
   if (grid.steps == 0) return;
-  const Window& window = plan.window;
+  const Plan& plan = portions.front().plan();
   std::unordered_map<std::string, RunMeter> meters;
   for (size_t index = 0; index < runs.size(); ++index) {
-    meters.try_emplace(runs[index].container.identity.container_id, grid, window.to_ms, runs[index],
-                       index, visit);
+    meters.try_emplace(runs[index].container.identity.container_id, grid, plan.window.to_ms,
+                       runs[index], index, visit);
   }
-  std::unordered_map<std::string, Window> lives;
-  for (const RunTrack& run : runs) {
-    lives[run.container.identity.container_id] = run.container.LifeUpTo(window.to_ms);
-  }
-  for (Recording& recording : fleet.recordings) {
-    Connection& db = recording.db;
-    std::map<int64_t, Spans> sampled;
+  for (const Portion& portion : portions) {
     std::unordered_map<int64_t, RunMeter*> by_row;
-    for (Cursor rows = db.Query(kRunsInWindowSql, window.from_ms, window.to_ms); rows.Next();) {
+    for (Cursor rows = RunsInWindow(portion); rows.Next();) {
       const auto meter = meters.find(rows.Text(1));
       if (meter == meters.end()) continue;
-      const auto [node, is_new] = sampled.try_emplace(rows.Int(2));
-      if (is_new) node->second = CoverageOf(recording, node->first, window);
-      meter->second.Open(db, rows.Int(0), window, DuringLife(node->second, lives[meter->first]));
+      meter->second.Open(portion, rows.Int(0));
       by_row[rows.Int(0)] = &meter->second;
     }
-    ScanUseRows(recording, plan, [&](const UseRow& use_row) {
+    ScanUseRows(portion, [&](const UseRow& use_row) {
       if (const auto meter = by_row.find(use_row.member); meter != by_row.end()) {
         meter->second->Add(use_row);
       }
     });
-    const int64_t interval_ms = recording.interval_ms.value_or(plan.resolution_ms);
+    const int64_t interval_ms = portion.recording().interval_ms.value_or(plan.resolution_ms);
     for (const auto& [row, meter] : by_row) meter->Close(interval_ms);
   }
 }

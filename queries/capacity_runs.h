@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "queries/capacity_nodes.h"
+#include "queries/portion.h"
 #include "queries/trend.h"
 
 namespace headroom {
@@ -24,6 +26,7 @@ struct RunStep {
     double max = 0;
     bool has_allocation = false;
     std::optional<double> limit;  // At the step's end.
+    double earlier_max = 0;       // In the parts of the step that other files gave.
   };
 
   size_t step = 0;
@@ -70,11 +73,11 @@ struct RunTrack {
 MaybeAmounts AllocationOf(const Limits& limits);
 
 // The selected runs that lived in the window, with no more than who they are.
-std::vector<RunTrack> FindRuns(Fleet& fleet, const Window& window, const Selection& selection,
+std::vector<RunTrack> FindRuns(std::span<const Portion> portions, const Selection& selection,
                                const NodeTracks& nodes);
 
 // Fills in the rest, and shows each step of each run to `visit`, with the run's index.
-void MeasureRuns(Fleet& fleet, const Plan& plan, const Grid& grid, std::vector<RunTrack>& runs,
+void MeasureRuns(std::span<const Portion> portions, const Grid& grid, std::vector<RunTrack>& runs,
                  const std::function<void(size_t run, const RunStep&)>& visit);
 
 }  // namespace headroom

@@ -1,6 +1,10 @@
 #include "queries/coverage.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+
+#include "schema/db/layout.h"
 
 namespace headroom {
 
@@ -13,12 +17,24 @@ Spans CoverageOf(Recording& recording, int64_t node, const Window& window) {
        rows.Next();) {
     spans.push_back({rows.Int(0), rows.Int(1)});
   }
-  spans = Union(std::move(spans));
-  for (Window& span : spans) {
-    span = {std::max(span.from_ms, window.from_ms), std::min(span.to_ms, window.to_ms)};
-  }
-  std::erase_if(spans, [](const Window& span) { return span.length_ms() <= 0; });
-  return spans;
+  return Within(Union(std::move(spans)), window);
+}
+
+std::optional<Window> SampledExtent(Recording& recording, Subject subject, int64_t member) {
+  const auto unrolled_ms = [&](const char* order) {
+    return recording.db.Int(
+        fmt::format("SELECT t.unix_ms FROM _tick t CROSS JOIN {} s ON s.id = (t.id << ?) + ?"
+                    " WHERE t.id > ? ORDER BY t.id {}",
+                    SeriesTable(subject, Tier::kRaw), order),
+        kMemberBits, member, recording.rolled_tick);
+  };
+  const std::optional<int64_t> last_ms = unrolled_ms("DESC");
+  Cursor rolled = recording.db.Query(
+      fmt::format("SELECT first_ms, last_ms FROM _{}_total WHERE id = ?", SubjectName(subject)),
+      member);
+  if (rolled.Next()) return Window{rolled.Int(0) - 1, std::max(rolled.Int(1), last_ms.value_or(0))};
+  if (!last_ms) return std::nullopt;
+  return Window{unrolled_ms("ASC").value_or(*last_ms) - 1, *last_ms};
 }
 
 std::map<std::string, double> CoverageByNode(Fleet& fleet, const Window& window) {
@@ -50,6 +66,16 @@ Spans Union(Spans spans) {
     }
   }
   return joined;
+}
+
+Spans Within(const Spans& spans, const Window& window) {
+  Spans parts;
+  for (auto span = std::ranges::upper_bound(spans, window.from_ms, {}, &Window::to_ms);
+       span != spans.end() && span->from_ms < window.to_ms; ++span) {
+    const Window part{std::max(span->from_ms, window.from_ms), std::min(span->to_ms, window.to_ms)};
+    if (part.length_ms() > 0) parts.push_back(part);
+  }
+  return parts;
 }
 
 Spans Without(const Spans& spans, const Spans& taken) {

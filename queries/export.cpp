@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "queries/portion.h"
 #include "schema/db/spells.h"
 
 namespace headroom {
@@ -15,8 +16,6 @@ struct ExportedRun {
   std::optional<int64_t> spell;
   size_t spell_number = 0;
   Limits limits;
-  std::vector<Window> in_earlier_files;
-  Window written{INT64_MAX, INT64_MIN};
 };
 
 void NoteExpiredSamples(Fleet& fleet, Recording& recording, const Window& window) {
@@ -46,35 +45,25 @@ Container AsOfWindowEnd(Container container, const Recording& recording, const W
 void ExportSamples(Fleet& fleet, const Window& window, const Selection& selection,
                    const std::function<void(const ExportedSample&)>& visit) {
   const std::vector<Members> selected = Select(fleet, selection);
-  std::map<std::string, std::vector<Window>> written;  // By container_id.
+  const Plan all_raw{window, {{Tier::kRaw, window}}};
   size_t spells = 0;
-  for (size_t index = 0; index < selected.size(); ++index) {
-    Recording& recording = fleet.recordings[index];
+  for (const Portion& portion : Apportion(fleet, Subject::kContainer, all_raw, selected)) {
+    Recording& recording = portion.recording();
     NoteExpiredSamples(fleet, recording, window);
     std::map<int64_t, ExportedRun> runs;
     ScanVisitor visitor;
     visitor.on_sample = [&](int64_t /*tick*/, int64_t unix_ms, const SampleRow& row) {
       const auto [entry, is_new] = runs.try_emplace(row.member);
       ExportedRun& run = entry->second;
-      if (is_new) {
-        run.container = AsOfWindowEnd(ReadContainer(recording.db, row.member), recording, window);
-        run.in_earlier_files = written[run.container.identity.container_id];
-      }
-      const auto holds_it = [&](const Window& span) { return span.Holds(unix_ms); };
-      if (std::ranges::any_of(run.in_earlier_files, holds_it)) return;
+      if (is_new) run.container = AsOfWindowEnd(portion.ContainerAt(row.member), recording, window);
       if (run.spell != row.spell) {
         run.spell = row.spell;
         run.spell_number = spells++;
         run.limits = ReadLimits(recording.db, row.member, row.spell);
       }
-      run.written = {std::min(run.written.from_ms, unix_ms - 1), unix_ms};
       visit({unix_ms, run.spell_number, &run.container, &run.limits, &row.sample});
     };
-    Scan(recording, Subject::kContainer, std::array{Piece{Tier::kRaw, window}}, selected[index],
-         visitor);
-    for (const auto& [row, run] : runs) {
-      written[run.container.identity.container_id].push_back(run.written);
-    }
+    portion.Scan(visitor);
   }
   if (spells == 0 && IsIntact(fleet, {Tier::kRaw, window}, false))
     fleet.notes.push_back(ExplainAbsence(fleet, selection));

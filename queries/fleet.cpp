@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "schema/db/file_state.h"
@@ -47,19 +48,33 @@ std::optional<Recording> OpenRecording(const fs::path& file) {
   }
 }
 
+// Without those whose every node goes on in a newer file.
+std::vector<const Recording*> CurrentRecordings(Fleet& fleet) {
+  std::map<std::string, const Recording*> by_node;
+  for (Recording& recording : fleet.recordings) {
+    for (Cursor nodes = recording.db.Query("SELECT name FROM _node"); nodes.Next();) {
+      const Recording*& newest = by_node[nodes.Text(0)];
+      if (newest == nullptr || recording.newest_ms > newest->newest_ms) newest = &recording;
+    }
+  }
+  std::set<const Recording*> current;
+  for (const auto& [node, recording] : by_node) current.insert(recording);
+  return {current.begin(), current.end()};
+}
+
 // The earliest of the files' newest samples, so that every node is in the answer. A node that is
 // long gone must not hold all the others back.
 int64_t CommonNewestMs(Fleet& fleet) {
   const int64_t latest_ms =
       std::ranges::max_element(fleet.recordings, {}, &Recording::newest_ms)->newest_ms;
   int64_t common_ms = latest_ms;
-  for (const Recording& recording : fleet.recordings) {
-    const int64_t behind_ms = latest_ms - recording.newest_ms;
+  for (const Recording* recording : CurrentRecordings(fleet)) {
+    const int64_t behind_ms = latest_ms - recording->newest_ms;
     if (behind_ms <= kDayMs) {
-      common_ms = std::min(common_ms, recording.newest_ms);
+      common_ms = std::min(common_ms, recording->newest_ms);
     } else {
       fleet.notes.push_back(fmt::format("{} is {} behind the newest file, and was not waited for",
-                                        recording.file.string(), FormatDuration(behind_ms)));
+                                        recording->file.string(), FormatDuration(behind_ms)));
     }
   }
   return common_ms;

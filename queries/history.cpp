@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "queries/portion.h"
 #include "schema/db/spells.h"
 
 namespace headroom {
@@ -23,40 +24,27 @@ struct HistoryStep {
 // By end, and for raw samples by tick, since wall time can repeat.
 using HistorySteps = std::map<std::pair<int64_t, int64_t>, HistoryStep>;
 
-struct StepsInFile {
-  HistorySteps steps;
-  Window seen{INT64_MAX, INT64_MIN};  // From just before its first raw sample to its last.
-  bool has_buckets = false;
-};
-
 // One run's steps from all files.
 class JoinedSteps {
  public:
-  // Of a step that two files have the fuller counts, unless one file goes on where the other ends.
-  void Add(StepsInFile file, Connection& db, int64_t row, bool stepped) {
-    Window& seen = file.seen;
-    if (file.has_buckets) {
-      Cursor life =
-          db.Query("SELECT first_ms - 1, last_ms FROM _container_total WHERE id = ?", row);
-      if (life.Next())
-        seen = {std::min(seen.from_ms, life.Int(0)), std::max(seen.to_ms, life.Int(1))};
-    }
-    const bool repeats =
-        std::ranges::any_of(had_, [&](const Window& had) { return OverlapMs(had, seen) > 0; });
+  void Add(HistorySteps steps, Recording& recording, int64_t row) {
+    const bool is_newest = recording.newest_ms > newest_file_ms_;
+    newest_file_ms_ = std::max(newest_file_ms_, recording.newest_ms);
     std::map<int64_t, size_t> limits_of_spell;
-    for (auto& [key, step] : file.steps) {
-      if (!stepped && HadSampled(key.first)) continue;
+    for (auto& [key, step] : steps) {
       const auto [limits, is_new] = limits_of_spell.try_emplace(step.spell, run.limits.size());
-      if (is_new) run.limits.push_back(ReadLimits(db, row, step.spell));
+      if (is_new) run.limits.push_back(ReadLimits(recording.db, row, step.spell));
       step.limits = limits->second;
-      HistoryStep& known = steps_[key];
-      if (known.samples == 0 || (repeats && step.covered_ms > known.covered_ms)) {
-        known = std::move(step);
-      } else if (!repeats) {
-        AddSequel(known, step, seen.to_ms > std::ranges::max(had_, {}, &Window::to_ms).to_ms);
-      }
     }
-    had_.push_back(seen);
+    steps_.merge(steps);
+    for (const auto& [key, step] : steps) {
+      HistoryStep& known = steps_.at(key);
+      for (size_t index = 0; index < known.parts.size(); ++index)
+        known.parts[index].Merge(step.parts[index]);
+      known.samples += step.samples;
+      known.covered_ms += step.covered_ms;
+      if (is_newest) known.limits = step.limits;
+    }
   }
 
   RunHistory Finish(const History& history) && {
@@ -80,20 +68,8 @@ class JoinedSteps {
   RunHistory run;  // Without its points.
 
  private:
-  [[nodiscard]] bool HadSampled(int64_t unix_ms) const {
-    return std::ranges::any_of(had_, [&](const Window& had) { return had.Holds(unix_ms); });
-  }
-
-  static void AddSequel(HistoryStep& known, const HistoryStep& other, bool is_later) {
-    for (size_t index = 0; index < known.parts.size(); ++index)
-      known.parts[index].Merge(other.parts[index]);
-    known.samples += other.samples;
-    known.covered_ms += other.covered_ms;
-    if (is_later) known.limits = other.limits;
-  }
-
   HistorySteps steps_;
-  std::vector<Window> had_;  // In each file so far.
+  int64_t newest_file_ms_ = INT64_MIN;
 };
 
 void AddToStep(HistoryStep& step, const Summary& summary, const std::vector<Metric>& metrics) {
@@ -130,11 +106,10 @@ History QueryHistory(Fleet& fleet, const Window& window, const Selection& select
   history.stepped = step_ms > 0;
   std::map<std::string, JoinedSteps> runs;
   int64_t points = 0;
-  for (size_t index = 0; index < selected.size(); ++index) {
-    Recording& recording = fleet.recordings[index];
-    std::map<int64_t, StepsInFile> in_file;
+  for (const Portion& portion : Apportion(fleet, Subject::kContainer, history.plan, selected)) {
+    std::map<int64_t, HistorySteps> in_file;
     const auto add = [&](int64_t member, int64_t unix_ms, int64_t tick, const Summary& summary) {
-      const auto [step, is_new] = in_file[member].steps.try_emplace(
+      const auto [step, is_new] = in_file[member].try_emplace(
           step_ms == 0 ? std::pair(unix_ms, tick) : std::pair(CeilTo(unix_ms, step_ms), 0L));
       AddToStep(step->second, summary, request.metrics);
       points += is_new ? 1 : 0;
@@ -144,25 +119,19 @@ History QueryHistory(Fleet& fleet, const Window& window, const Selection& select
                         request.most_points));
       }
     };
-    Scan(recording, Subject::kContainer, history.plan.pieces, selected[index],
-         {.on_sample =
-              [&](int64_t tick, int64_t unix_ms, const SampleRow& row) {
-                Summary single;
-                single.Add(row.sample, row.spell);
-                add(row.member, unix_ms, tick, single);
-                Window& seen = in_file[row.member].seen;
-                seen = {std::min(seen.from_ms, unix_ms - 1), std::max(seen.to_ms, unix_ms)};
-              },
-          .on_bucket =
-              [&](int64_t member, Tier /*tier*/, int64_t end_ms, const Summary& summary) {
-                add(member, end_ms, 0, summary);
-                in_file[member].has_buckets = true;
-              }});
+    portion.Scan({.on_sample =
+                      [&](int64_t tick, int64_t unix_ms, const SampleRow& row) {
+                        Summary single;
+                        single.Add(row.sample, row.spell);
+                        add(row.member, unix_ms, tick, single);
+                      },
+                  .on_bucket = [&](int64_t member, Tier /*tier*/, int64_t end_ms,
+                                   const Summary& summary) { add(member, end_ms, 0, summary); }});
     for (auto& [row, steps] : in_file) {
-      Container container = ReadContainer(recording.db, row);
-      const auto [joined, is_new] = runs.try_emplace(container.identity.container_id);
-      if (is_new || container.ended_ms) joined->second.run.container = std::move(container);
-      joined->second.Add(std::move(steps), recording.db, row, history.stepped);
+      Container container = portion.ContainerAt(row);
+      JoinedSteps& joined = runs[container.identity.container_id];
+      joined.run.container = std::move(container);
+      joined.Add(std::move(steps), portion.recording(), row);
     }
   }
   for (auto& [container_id, joined] : runs)

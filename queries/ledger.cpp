@@ -6,7 +6,7 @@
 #include <map>
 
 #include "queries/coverage.h"
-#include "queries/usage_join.h"
+#include "queries/usage.h"
 #include "schema/db/spells.h"
 #include "schema/model/known.h"
 #include "schema/model/quantity.h"
@@ -21,7 +21,6 @@ struct Account {
   std::optional<Limits> held;  // At the instant, if it was alive.
   bool in_ledger = false;      // At any time in the window.
   Charge charge;
-  std::optional<Usage> usage;
 };
 
 void Hold(Holding& holding, const Allocation& allocation) {
@@ -40,14 +39,10 @@ void Post(LedgerLine& line, const Account& account) {
   AddIfKnown(line.charge.used_gib_hours, account.charge.used_gib_hours);
 }
 
-void ChargeUse(Account& account) {
-  if (!account.usage) return;
-  const auto hours = [&](Metric metric, double per_unit) {
-    const std::optional<double> seconds = account.usage->summary.Total(metric);
-    return seconds ? std::optional(*seconds / per_unit / ToSeconds(kHourMs)) : std::nullopt;
-  };
-  account.charge.used_core_hours = hours(Metric::kCpu, 1);
-  account.charge.used_gib_hours = hours(Metric::kMemory, kGiB);
+void ChargeUse(Charge& charge, const Summary& summary) {
+  const double hour_s = ToSeconds(kHourMs);
+  AddIfKnown(charge.used_core_hours, RatioIfKnown(summary.Total(Metric::kCpu), hour_s));
+  AddIfKnown(charge.used_gib_hours, RatioIfKnown(summary.Total(Metric::kMemory), hour_s * kGiB));
 }
 
 // What a unit's process trees used is charged to them, and so not to the unit.
@@ -75,10 +70,10 @@ void AddAvailability(LedgerLine& line, const std::vector<const LedgerNode*>& nod
 
 class Bookkeeper {
  public:
-  Bookkeeper(Fleet& fleet, const Plan& plan)
-      : fleet_(fleet), plan_(plan), at_ms_(plan.window.to_ms) {}
+  explicit Bookkeeper(const Plan& plan) : plan_(plan), at_ms_(plan.window.to_ms) {}
 
-  void Read(Recording& recording) {
+  void Read(const Portion& portion) {
+    Recording& recording = portion.recording();
     std::map<int64_t, NodeInFile> nodes;
     for (Cursor rows = recording.db.Query("SELECT id, name FROM _node"); rows.Next();) {
       nodes[rows.Int(0)] = ReadNode(recording, rows.Int(0), rows.Text(1));
@@ -87,7 +82,7 @@ class Bookkeeper {
     const auto account_of = [&](int64_t row) -> Account& {
       Account*& account = by_row[row];
       if (account != nullptr) return *account;
-      const Container container = ReadContainer(recording.db, row);
+      const Container container = portion.ContainerAt(row);
       account = &accounts_[container.identity.container_id];
       account->container = container;
       return *account;
@@ -118,21 +113,14 @@ class Bookkeeper {
           vcore_hours * (limits.requests.vcores ? limits.cores_per_vcore : 1);
       account.charge.allocated_gib_hours += allocation.memory_bytes.value_or(0) / kGiB * hours;
     }
-    for (auto& [row, usage] : MeasureUsage(recording, Subject::kContainer, plan_, std::nullopt,
-                                           Percentiles::kNotWanted)) {
-      std::optional<Usage>& known = account_of(row).usage;
-      if (known) {
-        JoinUsage(*known, std::move(usage), {fleet_, plan_, recording, Subject::kContainer, row});
-      } else {
-        known = std::move(usage);
-      }
+    for (auto& [row, usage] : MeasureUsage(portion, Percentiles::kNotWanted)) {
+      ChargeUse(account_of(row).charge, usage.summary);
     }
   }
 
   Ledger Close(const Selection& selection, const std::string& by) {
     Ledger ledger{.plan = plan_, .by = by};
     std::map<std::string, LedgerLine> groups;
-    for (auto& [container_id, account] : accounts_) ChargeUse(account);
     for (auto& [container_id, account] : accounts_) {
       std::string& parent_id = account.container.identity.parent_id;
       const auto unit = accounts_.find(parent_id);
@@ -225,7 +213,6 @@ class Bookkeeper {
     for (const auto& [key, nodes] : by_key) AddAvailability(groups[key], nodes);
   }
 
-  Fleet& fleet_;
   const Plan& plan_;
   int64_t at_ms_;
   std::map<std::string, Account> accounts_;
@@ -237,8 +224,9 @@ class Bookkeeper {
 Ledger QueryLedger(Fleet& fleet, const Window& window, const Selection& selection,
                    const std::string& by) {
   const Plan plan = window.length_ms() > 0 ? PlanWindow(fleet, window, {}) : Plan{.window = window};
-  Bookkeeper bookkeeper(fleet, plan);
-  for (Recording& recording : fleet.recordings) bookkeeper.Read(recording);
+  Bookkeeper bookkeeper(plan);
+  for (const Portion& portion : Apportion(fleet, Subject::kContainer, plan))
+    bookkeeper.Read(portion);
   Ledger ledger = bookkeeper.Close(selection, by);
   std::vector<std::string> unknown;
   for (const LedgerNode& node : ledger.nodes) {

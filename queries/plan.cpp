@@ -6,6 +6,12 @@
 namespace headroom {
 namespace {
 
+std::vector<Tier> TiersFor(bool with_histograms) {
+  std::vector<Tier> tiers{Tier::kRaw, Tier::kFiveMinutes, Tier::kHour, Tier::kDay};
+  if (with_histograms) std::erase(tiers, Tier::kFiveMinutes);
+  return tiers;
+}
+
 // `tiers` is in order from the finest, and the window's edges are on the finest's grid.
 void Decompose(const Window& window, std::span<const Tier> tiers, std::vector<Piece>& pieces) {
   if (window.length_ms() <= 0) return;
@@ -51,6 +57,13 @@ int64_t SamplingIntervalMs(Fleet& fleet, int64_t at_ms) {
 
 }  // namespace
 
+std::vector<Piece> PiecesOf(const Window& window, Tier coarsest, bool with_histograms) {
+  const std::vector<Tier> tiers = TiersFor(with_histograms);
+  std::vector<Piece> pieces;
+  Decompose(window, {tiers.begin(), std::ranges::upper_bound(tiers, coarsest)}, pieces);
+  return pieces;
+}
+
 bool IsIntact(Fleet& fleet, const Piece& piece, bool with_histograms) {
   return std::ranges::all_of(fleet.recordings, [&](Recording& recording) {
     return IsIntactIn(recording.db, piece, with_histograms);
@@ -58,8 +71,7 @@ bool IsIntact(Fleet& fleet, const Piece& piece, bool with_histograms) {
 }
 
 Plan PlanWindow(Fleet& fleet, const Window& window, const PlanNeeds& needs) {
-  std::vector<Tier> tiers{Tier::kRaw, Tier::kFiveMinutes, Tier::kHour, Tier::kDay};
-  if (needs.histograms) std::erase(tiers, Tier::kFiveMinutes);
+  const std::vector<Tier> tiers = TiersFor(needs.histograms);
   const auto intact = [&](const Piece& piece) { return IsIntact(fleet, piece, needs.histograms); };
   const int64_t newest_ms =
       std::ranges::max_element(fleet.recordings, {}, &Recording::newest_ms)->newest_ms;

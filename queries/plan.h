@@ -32,6 +32,9 @@ struct PlanNeeds {
 // One plan serves all files, so that all nodes answer for the same window.
 Plan PlanWindow(Fleet& fleet, const Window& window, const PlanNeeds& needs);
 
+// A window in the coarsest pieces that fit, whether or not their data is left.
+std::vector<Piece> PiecesOf(const Window& window, Tier coarsest, bool with_histograms);
+
 // Whether no file has lost any of the tier's data in the window.
 bool IsIntact(Fleet& fleet, const Piece& piece, bool with_histograms);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "queries/portion.h"
 #include "schema/model/quantity.h"
 
 namespace headroom {
@@ -13,17 +14,15 @@ constexpr size_t kMostNeighbours = 5;
 std::vector<Container> RunsUpTo(Fleet& fleet, const Selection& selection, int64_t to_ms) {
   const std::vector<Members> selected = Select(fleet, selection);
   std::map<std::string, Container> by_id;
-  for (size_t index = 0; index < selected.size(); ++index) {
-    for (const int64_t row : selected[index].value_or(std::vector<int64_t>())) {
-      const Container run = ReadContainer(fleet.recordings[index].db, row);
-      Container& known = by_id[run.identity.container_id];
-      if (!known.ended_ms) known = run;
+  for (const Portion& portion : Apportion(fleet, Subject::kContainer, {{0, to_ms}}, selected)) {
+    for (const int64_t row : portion.members().value_or(std::vector<int64_t>())) {
+      const Container run = portion.ContainerAt(row);
+      if (run.identity.started_ms <= to_ms) by_id[run.identity.container_id] = run;
     }
   }
   std::vector<Container> runs;
-  for (auto& [container_id, run] : by_id) {
-    if (run.identity.started_ms <= to_ms) runs.push_back(std::move(run));
-  }
+  runs.reserve(by_id.size());
+  for (auto& [container_id, run] : by_id) runs.push_back(std::move(run));
   std::ranges::sort(runs, std::greater{}, [&](const Container& run) {
     return std::pair(run.ended_ms.value_or(INT64_MAX), run.identity.started_ms);
   });

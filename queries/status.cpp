@@ -4,19 +4,19 @@
 #include <tuple>
 
 #include "queries/coverage.h"
-#include "queries/usage_join.h"
 #include "schema/db/spells.h"
 #include "schema/model/text.h"
 
 namespace headroom {
 namespace {
 
-// The newest sample stands until the next one is due.
+// The first sample reaches back before the window, and the newest stands until the next is due.
 double SampledShare(const Usage& usage, Window lived) {
   const Summary& summary = usage.summary;
   if (summary.samples == 0) return 0;
-  if (lived.to_ms - usage.seen.to_ms < summary.covered_ms / summary.samples) {
-    lived.to_ms = std::min(lived.to_ms, usage.seen.to_ms);
+  lived.from_ms = std::min(lived.from_ms, usage.raw_from_ms);
+  if (lived.to_ms - usage.newest_ms < summary.covered_ms / summary.samples) {
+    lived.to_ms = std::min(lived.to_ms, usage.newest_ms);
   }
   return lived.length_ms() <= summary.covered_ms + kCoverageToleranceMs
              ? 1
@@ -52,18 +52,16 @@ Status QueryStatus(Fleet& fleet, const Window& window, const Selection& selectio
   const Window& used = status.plan.window;
   status.node_coverage = CoverageByNode(fleet, used);
   std::map<std::string, size_t> place_of;
-  for (size_t index = 0; index < selected.size(); ++index) {
-    Recording& recording = fleet.recordings[index];
-    for (auto& [row, usage] : MeasureUsage(recording, Subject::kContainer, status.plan,
-                                           selected[index], Percentiles::kWanted)) {
-      Container container = ReadContainer(recording.db, row);
+  for (const Portion& portion : Apportion(fleet, Subject::kContainer, status.plan, selected)) {
+    Recording& recording = portion.recording();
+    for (auto& [row, usage] : MeasureUsage(portion, Percentiles::kWanted)) {
+      Container container = portion.ContainerAt(row);
       const int64_t spell = usage.last_spell;
       const auto [place, is_new] =
           place_of.try_emplace(container.identity.container_id, status.containers.size());
       if (is_new) {
         status.containers.push_back({.usage = std::move(usage)});
-      } else if (!JoinUsage(status.containers[place->second].usage, std::move(usage),
-                            {fleet, status.plan, recording, Subject::kContainer, row})) {
+      } else if (!status.containers[place->second].usage.Add(std::move(usage))) {
         continue;
       }
       ContainerStatus& entry = status.containers[place->second];
@@ -95,9 +93,9 @@ Nodes QueryNodes(Fleet& fleet, const Window& window, const Selection& selection)
   Nodes result{.plan = PlanUsage(fleet, window, Subject::kNode)};
   std::map<std::string, NodeStatus> by_name;
   std::vector<std::string> known;
-  for (Recording& recording : fleet.recordings) {
-    std::map<int64_t, Usage> usages =
-        MeasureUsage(recording, Subject::kNode, result.plan, std::nullopt, Percentiles::kWanted);
+  for (const Portion& portion : Apportion(fleet, Subject::kNode, result.plan)) {
+    Recording& recording = portion.recording();
+    std::map<int64_t, Usage> usages = MeasureUsage(portion, Percentiles::kWanted);
     for (Cursor nodes = recording.db.Query("SELECT id, name FROM _node"); nodes.Next();) {
       const int64_t row = nodes.Int(0);
       const auto [entry, is_new] = by_name.try_emplace(known.emplace_back(nodes.Text(1)));
@@ -105,11 +103,7 @@ Nodes QueryNodes(Fleet& fleet, const Window& window, const Selection& selection)
       const bool sampled = usages.contains(row);
       const int64_t spell = sampled ? usages.at(row).last_spell
                                     : LatestSpell(recording.db, Subject::kNode, row).value_or(0);
-      const bool first = sampled && status.usage.summary.samples == 0;
-      if (first) status.usage = std::move(usages.at(row));
-      if (is_new || first ||
-          (sampled && JoinUsage(status.usage, std::move(usages.at(row)),
-                                {fleet, result.plan, recording, Subject::kNode, row}))) {
+      if ((sampled && status.usage.Add(std::move(usages.at(row)))) || is_new) {
         status.capacity = ReadCapacity(recording.db, row, spell);
       }
     }

@@ -7,7 +7,6 @@
 
 #include "schema/db/layout.h"
 #include "schema/db/rollup_row.h"
-#include "schema/db/totals_row.h"
 
 namespace headroom {
 namespace {
@@ -54,9 +53,9 @@ class LastFinder {
       if (!finer_end_ms) break;
       end_ms = *finer_end_ms;
     }
-    usage.seen.to_ms = std::min(end_ms, up_to_ms);
+    usage.newest_ms = std::min(end_ms, up_to_ms);
     if (tier == Tier::kFiveMinutes &&
-        FindSample(member, {end_ms - SpanMs(tier), usage.seen.to_ms}, usage)) {
+        FindSample(member, {end_ms - SpanMs(tier), usage.newest_ms}, usage)) {
       return;
     }
     ReadRollups(db_, subject_, tier, BucketOf(tier, end_ms), {member, member}, yardsticks_,
@@ -85,7 +84,7 @@ class LastFinder {
                     SeriesTable(subject_, Tier::kRaw)),
         kMemberBits, member, within.from_ms, within.to_ms);
     if (!tick.Next()) return false;
-    usage.seen.to_ms = tick.Int(1);
+    usage.newest_ms = tick.Int(1);
     ReadSamples(db_, subject_, tick.Int(0), {member, member}, [&](SampleRow& row) {
       Derive(row.sample, yardsticks_.Of(subject_, member, row.spell));
       SetLast(usage, subject_, row.sample, row.spell);
@@ -104,11 +103,6 @@ struct Gathering {
   SampleRow last_row;
   std::optional<Piece> last_bucket;
 };
-
-void NoteStart(Usage& usage, int64_t start_ms) {
-  usage.seen.from_ms =
-      usage.summary.samples == 0 ? start_ms : std::min(usage.seen.from_ms, start_ms);
-}
 
 void AddToDistributions(Usage& usage, const Sample& sample, int64_t& exact_values_left) {
   usage.summary.AddToHistograms(sample);
@@ -157,6 +151,20 @@ std::optional<double> Usage::Deviation(Metric metric) const {
   return std::sqrt(squares / static_cast<double>(part.covered_ms));
 }
 
+bool Usage::Add(Usage other) {
+  const bool newer = other.newest_ms > newest_ms;
+  if (newer) std::swap(*this, other);
+  summary.Merge(other.summary);
+  raw_from_ms = std::min(raw_from_ms, other.raw_from_ms);
+  has_exact = has_exact && other.has_exact;
+  for (size_t index = 0; index < exact.size(); ++index) {
+    if (other.exact[index].empty()) continue;
+    std::ranges::copy(other.exact[index], std::back_inserter(exact[index]));
+    std::ranges::sort(exact[index]);
+  }
+  return newer;
+}
+
 Plan PlanUsage(Fleet& fleet, const Window& window, Subject subject) {
   Plan plan = PlanWindow(fleet, window, {.histograms = true, .open_end = true});
   if (plan.pieces.size() == 1 && plan.pieces.front().tier == Tier::kRaw) return plan;
@@ -176,25 +184,23 @@ Plan PlanUsage(Fleet& fleet, const Window& window, Subject subject) {
   return plan;
 }
 
-std::map<int64_t, Usage> MeasureUsage(Recording& recording, Subject subject, const Plan& plan,
-                                      const Members& members, Percentiles percentiles) {
+std::map<int64_t, Usage> MeasureUsage(const Portion& portion, Percentiles percentiles) {
   std::map<int64_t, Gathering> gathered;
   int64_t exact_values_left = kMostExactValues;
   ScanVisitor visitor;
   visitor.on_sample = [&](int64_t tick, int64_t unix_ms, const SampleRow& row) {
     Gathering& each = gathered[row.member];
-    NoteStart(each.usage, unix_ms - 1);
+    each.usage.raw_from_ms = std::min(each.usage.raw_from_ms, unix_ms - row.sample.interval_ms);
     each.usage.summary.Add(row.sample, row.spell);
     if (percentiles == Percentiles::kWanted)
       AddToDistributions(each.usage, row.sample, exact_values_left);
     if (tick < each.last_tick) return;
     each.last_tick = tick;
     each.last_row = row;
-    each.usage.seen.to_ms = unix_ms;
+    each.usage.newest_ms = unix_ms;
   };
   visitor.on_bucket = [&](int64_t member, Tier tier, int64_t end_ms, const Summary& summary) {
     Gathering& each = gathered[member];
-    NoteStart(each.usage, end_ms - SpanMs(tier));
     each.usage.summary.Merge(summary);
     each.usage.has_exact = false;
     each.last_bucket = {tier, {end_ms - SpanMs(tier), end_ms}};
@@ -204,23 +210,17 @@ std::map<int64_t, Usage> MeasureUsage(Recording& recording, Subject subject, con
       if (gathered.contains(member)) gathered.at(member).usage.summary.Merge(histograms);
     };
   }
-  Scan(recording, subject, plan.pieces, members, visitor);
+  portion.Scan(visitor);
 
   std::map<int64_t, Usage> usages;
-  LastFinder finder(recording.db, subject);
+  LastFinder finder(portion.recording().db, portion.subject());
   while (!gathered.empty()) {
     auto entry = gathered.extract(gathered.begin());
     auto& [usage, last_tick, last_row, last_bucket] = entry.mapped();
-    if (last_bucket && (last_tick == 0 || usage.seen.to_ms <= last_bucket->window.from_ms)) {
+    if (last_bucket && (last_tick == 0 || usage.newest_ms <= last_bucket->window.from_ms)) {
       finder.Find(entry.key(), last_bucket->tier, last_bucket->window.to_ms, usage);
     } else {
-      SetLast(usage, subject, last_row.sample, last_row.spell);
-    }
-    // A bucket's start may be long before its first sample, and within another file's time.
-    if (const auto totals =
-            last_bucket ? ReadTotals(recording.db, subject, entry.key()) : std::nullopt) {
-      usage.seen.from_ms =
-          std::max(usage.seen.from_ms, std::min(totals->first_ms, usage.seen.to_ms) - 1);
+      SetLast(usage, portion.subject(), last_row.sample, last_row.spell);
     }
     for (auto& values : usage.exact) std::ranges::sort(values);
     usages.emplace(entry.key(), std::move(usage));

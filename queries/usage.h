@@ -7,8 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "queries/coverage.h"
-#include "queries/scan.h"
+#include "queries/portion.h"
 
 namespace headroom {
 
@@ -20,8 +19,8 @@ struct Statistics {
 // The use of one container or node over a window.
 struct Usage {
   Summary summary;
-  Window seen;         // From just before its first sample to its newest.
-  Spans seen_earlier;  // The same in each other file that it was joined from.
+  int64_t newest_ms = 0;
+  int64_t raw_from_ms = INT64_MAX;  // The start of the first sample that was read by itself.
   // The newest sample's values in public units; where raw data has expired, the means of the newest
   // bucket.
   Amounts last;
@@ -35,6 +34,9 @@ struct Usage {
   // worked out from is within 1%.
   [[nodiscard]] std::optional<double> Percentile(Metric metric, int percent) const;
   [[nodiscard]] std::optional<double> Deviation(Metric metric) const;
+  // Adds the same container's or node's use in another portion, and returns whether that has the
+  // newest sample.
+  bool Add(Usage other);
 };
 
 enum class Percentiles : uint8_t { kWanted, kNotWanted };
@@ -43,7 +45,6 @@ enum class Percentiles : uint8_t { kWanted, kNotWanted };
 Plan PlanUsage(Fleet& fleet, const Window& window, Subject subject);
 
 // By row id, for each member that has a sample in the plan's window.
-std::map<int64_t, Usage> MeasureUsage(Recording& recording, Subject subject, const Plan& plan,
-                                      const Members& members, Percentiles percentiles);
+std::map<int64_t, Usage> MeasureUsage(const Portion& portion, Percentiles percentiles);
 
 }  // namespace headroom

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "queries/portion.h"
 #include "schema/db/spells.h"
 
 namespace headroom {
@@ -51,6 +52,7 @@ struct SliceDraft {
   Part usage, file;
   double kills = 0;
   int64_t last_spell = 0;
+  int64_t interval_ms = 0;  // Of the samples added last.
 
   void Add(const Summary& summary) {
     slice.memory.Merge(summary.part(Metric::kMemory));
@@ -62,6 +64,7 @@ struct SliceDraft {
     file.Merge(summary.part(Metric::kMemoryFile));
     kills += summary.Total(Metric::kOomKills).value_or(0);
     last_spell = std::max(last_spell, summary.spell);
+    interval_ms = summary.covered_ms / std::max<int64_t>(1, summary.samples);
   }
 };
 
@@ -73,8 +76,7 @@ struct RunDraft {
 };
 using RunDrafts = std::map<int64_t, RunDraft>;
 
-void DraftSlices(Recording& recording, const WorkloadHistories& histories, const Members& members,
-                 RunDrafts& drafts) {
+void DraftSlices(const Portion& portion, const WorkloadHistories& histories, RunDrafts& drafts) {
   const auto slice_at = [&](int64_t member, int64_t unix_ms) -> SliceDraft& {
     RunDraft& run = drafts[member];
     run.latest = &run.slices[CeilTo(unix_ms, histories.slice_ms)];
@@ -99,7 +101,7 @@ void DraftSlices(Recording& recording, const WorkloadHistories& histories, const
       run->second.latest->slice.cpu_histogram.Merge(summary.histograms[0]);
     }
   };
-  Scan(recording, Subject::kContainer, histories.plan.pieces, members, visitor);
+  portion.Scan(visitor);
 }
 
 // Where only a count tells of a kill, the lowest limit of the span is blamed. Blaming the last one
@@ -157,10 +159,11 @@ std::map<int64_t, OomKill> KillsOf(Connection& db, int64_t row, const RunDraft& 
   return kills;
 }
 
-SlicedRun FinishRun(Connection& db, int64_t row, RunDraft draft,
+SlicedRun FinishRun(const Portion& portion, int64_t row, RunDraft draft,
                     const WorkloadHistories& histories) {
+  Connection& db = portion.recording().db;
   const Window& window = histories.plan.window;
-  SlicedRun run{.container = ReadContainer(db, row), .kills = KillsOf(db, row, draft, histories)};
+  SlicedRun run{.container = portion.ContainerAt(row), .kills = KillsOf(db, row, draft, histories)};
   std::optional<int64_t> spell;
   Limits limits;
   for (auto& [end_ms, each] : draft.slices) {
@@ -178,29 +181,36 @@ SlicedRun FinishRun(Connection& db, int64_t row, RunDraft draft,
     run.life.from_ms = std::max(run.life.from_ms, run.slices.begin()->first - histories.slice_ms);
     run.life.to_ms = std::min(run.life.to_ms, run.slices.rbegin()->first);
   }
+  if (!run.container.ended_ms && draft.latest != nullptr) {
+    // A run stays open when its node stops too. Its last sample stands until the next is due.
+    const Window extent =
+        SampledExtent(portion.recording(), Subject::kContainer, row).value_or(run.life);
+    run.life.to_ms = std::min(run.life.to_ms, extent.to_ms + draft.latest->interval_ms);
+  }
   run.life.to_ms = std::max(run.life.to_ms, run.life.from_ms);
   return run;
 }
 
-// The same run in another file. Of a slice that both have the fuller counts, but no peak is lost.
-void JoinCopyOfRun(SlicedRun& run, SlicedRun copy) {
-  for (auto& [end_ms, theirs] : copy.slices) {
-    Slice& mine = run.slices[end_ms];
-    if (theirs.memory.covered_ms + theirs.cpu.covered_ms >
-        mine.memory.covered_ms + mine.cpu.covered_ms) {
-      std::swap(mine, theirs);
-    }
-    mine.memory.max = std::max(mine.memory.max, theirs.memory.max);
+// The same run in another portion.
+void JoinPartOfRun(SlicedRun& run, SlicedRun other) {
+  if (run.slices.empty() || (!other.slices.empty() && other.life.to_ms > run.life.to_ms))
+    std::swap(run, other);
+  if (!other.slices.empty()) run.life.from_ms = std::min(run.life.from_ms, other.life.from_ms);
+  run.slices.merge(other.slices);
+  for (const auto& [end_ms, theirs] : other.slices) {
+    Slice& mine = run.slices.at(end_ms);
+    mine.memory.Merge(theirs.memory);
+    mine.cpu.Merge(theirs.cpu);
+    mine.cpu_histogram.Merge(theirs.cpu_histogram);
     mine.kernel_peak_bytes = std::max(mine.kernel_peak_bytes, theirs.kernel_peak_bytes);
+    mine.cache_bytes = std::max(mine.cache_bytes, theirs.cache_bytes);
+    mine.cpu_periods += theirs.cpu_periods;
+    mine.throttled_periods += theirs.throttled_periods;
   }
-  for (const auto& [unix_ms, kill] : copy.kills) {
+  // Copies have the same events.
+  for (const auto& [unix_ms, kill] : other.kills) {
     if (kill.count > run.kills[unix_ms].count) run.kills[unix_ms] = kill;
   }
-  // A copy made while it ran does not know of its end.
-  if (!run.container.ended_ms) run.container = std::move(copy.container);
-  const int64_t last_ms = std::max(run.life.to_ms, copy.life.to_ms);
-  run.life = {std::min(run.life.from_ms, copy.life.from_ms),
-              std::min(last_ms, run.container.ended_ms.value_or(last_ms))};
 }
 
 }  // namespace
@@ -217,18 +227,17 @@ WorkloadHistories ReadWorkloadHistories(Fleet& fleet, const Window& window,
     histories.slice_ms = std::max(histories.slice_ms, SpanMs(piece.tier));
   }
   std::map<std::string, SlicedRun> runs;
-  for (size_t index = 0; index < selected.size(); ++index) {
-    Recording& recording = fleet.recordings[index];
+  for (const Portion& portion : Apportion(fleet, Subject::kContainer, histories.plan, selected)) {
     RunDrafts drafts;
-    DraftSlices(recording, histories, selected[index], drafts);
-    DraftLoggedKills(recording.db, histories.plan.window, selected[index], drafts);
+    DraftSlices(portion, histories, drafts);
+    DraftLoggedKills(portion.recording().db, histories.plan.window, portion.members(), drafts);
     for (auto& [row, draft] : drafts) {
-      SlicedRun run = FinishRun(recording.db, row, std::move(draft), histories);
+      SlicedRun run = FinishRun(portion, row, std::move(draft), histories);
       const auto [place, is_new] = runs.try_emplace(run.container.identity.container_id);
       if (is_new) {
         place->second = std::move(run);
       } else {
-        JoinCopyOfRun(place->second, std::move(run));
+        JoinPartOfRun(place->second, std::move(run));
       }
     }
   }

@@ -52,7 +52,7 @@ class RandomHistory : public testing::TestWithParam<int> {
     }
     Recording& recording = fleet.recordings.front();
     const auto usages =
-        MeasureUsage(recording, Subject::kContainer, plan, {}, Percentiles::kWanted);
+        MeasureUsage(Apportion(fleet, Subject::kContainer, plan).front(), Percentiles::kWanted);
     EXPECT_EQ(usages.size(), expected_runs.size());
     for (const auto& [row, usage] : usages) {
       const std::string id = ReadContainer(recording.db, row).identity.container_id;

@@ -89,5 +89,20 @@ TEST_F(RunInSeveralFiles, AWindowOffTheTicksLacksNoCoverage) {
   EXPECT_EQ(QueryNodes(fleet, window, {}).nodes.at(0).coverage, 1);
 }
 
+TEST_F(RunInSeveralFiles, AWindowOffTheTicksHidesNoMissingSample) {
+  Record(folder / "a.db", 1, 2);
+  Record(folder / "b.db", 4, 6);
+  Fleet fleet = FleetOf({folder.path()});
+  const Window window{kTestEpochMs + kTickMs - kSecondMs, kTestEpochMs + (6 * kTickMs) - kSecondMs};
+  EXPECT_EQ(QueryStatus(fleet, window, {}).containers.at(0).coverage, 0.8);
+}
+
+TEST_F(RunInSeveralFiles, AnOlderFileOfANodeDoesNotHoldTheWindowBack) {
+  Record(folder / "a.db", 1, 3);
+  Record(folder / "b.db", 4, 6);
+  Fleet fleet = FleetOf({folder.path()});
+  EXPECT_EQ(ResolveWindow(fleet, {}, 0).to_ms, kTestEpochMs + (6 * kTickMs));
+}
+
 }  // namespace
 }  // namespace headroom

@@ -86,9 +86,9 @@ TEST_F(StatusQuery, LastIsTheNewestRawSampleAlsoWhenRollupsAnswer) {
   const Plan plan = PlanWindow(fleet, {kTestEpochMs, kTestEpochMs + 2 * kHourMs}, {});
   ASSERT_EQ(plan.pieces.at(0).tier, Tier::kHour);
   const Usage gone =
-      MeasureUsage(fleet.recordings[0], Subject::kContainer, plan, {}, Percentiles::kWanted).at(1);
+      MeasureUsage(Apportion(fleet, Subject::kContainer, plan).front(), Percentiles::kWanted).at(1);
   EXPECT_EQ(gone.Of(Metric::kCpu).last, 3);
-  EXPECT_EQ(gone.seen.to_ms, kTestEpochMs + 31 * kMinuteMs);
+  EXPECT_EQ(gone.newest_ms, kTestEpochMs + 31 * kMinuteMs);
 }
 
 TEST_F(StatusQuery, StateAndLimitsAreThoseOfTheWindowsEnd) {

@@ -75,6 +75,17 @@ TEST_F(ReportOfAnImport, RowsThatKeepToNoStepMakeNeitherPeaksNorDips) {
   EXPECT_THAT(UsedGib(report), testing::Pointwise(testing::DoubleNear(1e-9), expected_gib));
 }
 
+TEST_F(ReportOfAnImport, AReplicaWhoseNodeStoppedEarlierThatDayIsNotTodays) {
+  for (int64_t hour = 1; hour < 120; ++hour) {
+    rows += fmt::format("{},web,new,3600,1Gi,2Gi,,\n", kMidnightS + (hour * kHourS));
+    if (hour <= 97)
+      rows += fmt::format("{},web,old,3600,1Gi,8Gi,,\n", kMidnightS + (hour * kHourS));
+  }
+  const Json advice = Answer("advise", "5d")["workloads"][0];
+  EXPECT_EQ(advice["current_memory_limit_bytes"], 2 * kGiB);
+  EXPECT_EQ(advice["replicas"], 1);
+}
+
 TEST_F(ReportOfAnImport, RunsThatFollowOneAnotherAreNeverSummed) {
   for (int64_t run = 1; run <= 150; ++run)
     AddRow(run * 2400, "job", "a", 2400, 1, fmt::format("j{},", run));

@@ -26,7 +26,7 @@ void RunSummary::Add(const Batch& batch) {
     Derive(sample, status_.limits.yardstick());
     usage.summary.Add(sample, 0);
     usage.summary.AddToHistograms(sample);
-    usage.seen = window_;
+    usage.newest_ms = window_.to_ms;
     for (const MetricInfo& info : MetricsOf(Subject::kContainer)) {
       usage.last.Set(info.metric, sample.Value(info.metric));
     }

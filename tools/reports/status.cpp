@@ -121,7 +121,7 @@ Json StatusRowJson(const ContainerStatus& status) {
   row["ended"] = TimeJson(exited ? container.ended_ms : std::nullopt);
   row["exit_code"] = NumberJson(exited ? container.ending.exit_code : std::nullopt);
   row["oom_killed"] = exited && container.ending.oom_killed;
-  row["last_sample"] = TimeJson(status.usage.seen.to_ms);
+  row["last_sample"] = TimeJson(status.usage.newest_ms);
   row["samples"] = status.usage.summary.samples;
   row["covered_s"] = NumberJson(ToSeconds(status.usage.summary.covered_ms));
   row["coverage"] = NumberJson(status.coverage);
