@@ -79,9 +79,11 @@ class RunMeter {
     const auto found = std::ranges::lower_bound(grants_, use_row.spell, {}, &Grant::spell);
     const size_t grant = found - grants_.begin();
     const MaybeAmounts limit = found == grants_.end() ? MaybeAmounts{} : found->limit;
+    // The last bucket may not be full.
+    const Window watched{use_row.span.from_ms, std::min(use_row.span.to_ms, run_.LastWatchedMs())};
     PerResource<MeanAllocation> allocations;
     for (const Resource resource : kResources) {
-      allocations[resource] = AllocationDuring(use_row.span, grant, resource);
+      allocations[resource] = AllocationDuring(watched, grant, resource);
       AddToRun(run_.sides[resource], use_row.use[resource], allocations[resource]);
     }
     AddToSteps(use_row, allocations, limit);

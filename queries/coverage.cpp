@@ -29,10 +29,17 @@ std::optional<Window> SampledExtent(Recording& recording, Subject subject, int64
         kMemberBits, member, recording.rolled_tick);
   };
   const std::optional<int64_t> last_ms = unrolled_ms("DESC");
-  Cursor rolled = recording.db.Query(
-      fmt::format("SELECT first_ms, last_ms FROM _{}_total WHERE id = ?", SubjectName(subject)),
-      member);
-  if (rolled.Next()) return Window{rolled.Int(0) - 1, std::max(rolled.Int(1), last_ms.value_or(0))};
+  // A merged node has no totals, and one of an imported trace is covered without any samples.
+  Cursor rolled =
+      subject == Subject::kContainer
+          ? recording.db.Query("SELECT first_ms - 1, last_ms FROM _container_total WHERE id = ?",
+                               member)
+          : recording.db.Query(
+                "SELECT min(from_ms), max(to_ms) FROM _node_coverage WHERE node = ?1"
+                " AND EXISTS (SELECT 1 FROM _node_rollup_1d WHERE id & ?2 = ?1)"
+                " GROUP BY node",
+                member, kLastMember);
+  if (rolled.Next()) return Window{rolled.Int(0), std::max(rolled.Int(1), last_ms.value_or(0))};
   if (!last_ms) return std::nullopt;
   return Window{unrolled_ms("ASC").value_or(*last_ms) - 1, *last_ms};
 }

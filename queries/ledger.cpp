@@ -21,6 +21,7 @@ struct Account {
   std::optional<Limits> held;  // At the instant, if it was alive.
   bool in_ledger = false;      // At any time in the window.
   Charge charge;
+  Spans charged;  // Where files overlap, the first that has a time answers for it.
 };
 
 void Hold(Holding& holding, const Allocation& allocation) {
@@ -37,6 +38,21 @@ void Post(LedgerLine& line, const Account& account) {
   line.charge.allocated_gib_hours += account.charge.allocated_gib_hours;
   AddIfKnown(line.charge.used_core_hours, account.charge.used_core_hours);
   AddIfKnown(line.charge.used_gib_hours, account.charge.used_gib_hours);
+}
+
+void ChargeAllocation(Account& account, const Limits& limits, const Spans& sampled) {
+  double hours = 0;
+  for (const Window& span : Without(sampled, account.charged)) {
+    hours += static_cast<double>(span.length_ms()) / kHourMs;
+    account.charged.push_back(span);
+  }
+  account.charged = Union(std::move(account.charged));
+  const Allocation allocation = limits.Allocated();
+  const double vcore_hours = allocation.vcores.value_or(0) * hours;
+  account.charge.allocated_vcore_hours += vcore_hours;
+  account.charge.allocated_core_hours +=
+      vcore_hours * (limits.requests.vcores ? limits.cores_per_vcore : 1);
+  account.charge.allocated_gib_hours += allocation.memory_bytes.value_or(0) / kGiB * hours;
 }
 
 void ChargeUse(Charge& charge, const Summary& summary) {
@@ -89,7 +105,7 @@ class Bookkeeper {
     };
     for (Cursor spell = recording.db.Query(
              fmt::format(
-                 "SELECT l.container, c.node, l.from_ms, l.to_ms, c.ended_ms, {} FROM"
+                 "SELECT l.container, c.node, l.from_ms, l.to_ms, {} FROM"
                  " _container_spell l CROSS JOIN _container c ON c.id = l.container"
                  " WHERE (l.to_ms IS NULL OR l.to_ms >= ?) AND l.from_ms < ? ORDER BY 1, l.spell",
                  LimitsColumns()),
@@ -97,21 +113,18 @@ class Bookkeeper {
          spell.Next();) {
       const NodeInFile& node = nodes[spell.Int(1)];
       const Window valid{spell.Int(2), spell.MaybeInt(3).value_or(INT64_MAX)};
-      const bool is_over = spell.MaybeInt(4) == at_ms_ && at_ms_ >= recording.newest_ms;
-      const bool held = node.answers_for_instant && valid.Holds(at_ms_) && !is_over;
-      const double hours = static_cast<double>(OverlapMs(node.charged, valid)) / kHourMs;
-      if (!held && hours == 0) continue;
+      const bool spans_instant = node.covers_instant && valid.Holds(at_ms_);
+      const Spans sampled = Within(node.covered, valid);
+      if (!spans_instant && sampled.empty()) continue;
       Account& account = account_of(spell.Int(0));
-      const Limits limits = LimitsAt(spell, 5);
+      const int64_t ended_ms = account.container.ended_ms.value_or(INT64_MAX);
+      const bool is_over =
+          ended_ms < at_ms_ || (ended_ms == at_ms_ && at_ms_ >= recording.newest_ms);
+      const Limits limits = LimitsAt(spell, 4);
       if (!IsInLedger(account.container.identity.runtime, limits)) continue;
       account.in_ledger = true;
-      if (held) account.held = limits;
-      const Allocation allocation = limits.Allocated();
-      const double vcore_hours = allocation.vcores.value_or(0) * hours;
-      account.charge.allocated_vcore_hours += vcore_hours;
-      account.charge.allocated_core_hours +=
-          vcore_hours * (limits.requests.vcores ? limits.cores_per_vcore : 1);
-      account.charge.allocated_gib_hours += allocation.memory_bytes.value_or(0) / kGiB * hours;
+      if (spans_instant && !is_over) account.held = limits;
+      ChargeAllocation(account, limits, sampled);
     }
     for (auto& [row, usage] : MeasureUsage(portion, Percentiles::kNotWanted)) {
       ChargeUse(account_of(row).charge, usage.summary);
@@ -164,10 +177,9 @@ class Bookkeeper {
   }
 
  private:
-  // Where files overlap, the first one that covers a time answers for it.
   struct NodeInFile {
-    bool answers_for_instant = false;
-    Spans charged;
+    bool covers_instant = false;
+    Spans covered;
   };
   struct JoinedNode {
     LedgerNode status;
@@ -181,13 +193,14 @@ class Bookkeeper {
     const int64_t seen_ms = at_ms_ - recording.newest_ms <= recording.interval_ms.value_or(0)
                                 ? std::min(at_ms_, recording.newest_ms)
                                 : at_ms_;
-    NodeInFile node{!status.sampled && !CoverageOf(recording, row, {seen_ms - 1, seen_ms}).empty(),
-                    Without(CoverageOf(recording, row, plan_.window), covered)};
-    covered.insert(covered.end(), node.charged.begin(), node.charged.end());
+    NodeInFile node{!CoverageOf(recording, row, {seen_ms - 1, seen_ms}).empty(),
+                    CoverageOf(recording, row, plan_.window)};
+    covered.insert(covered.end(), node.covered.begin(), node.covered.end());
     covered = Union(std::move(covered));
     status.node = name;
-    status.sampled = status.sampled || node.answers_for_instant;
-    if (is_new || node.answers_for_instant) {
+    const bool is_first_at_instant = node.covers_instant && !status.sampled;
+    status.sampled = status.sampled || node.covers_instant;
+    if (is_new || is_first_at_instant) {
       const std::optional<int64_t> spell = recording.db.Int(
           "SELECT max(spell) FROM _node_spell WHERE node = ? AND from_ms < ?", row, at_ms_);
       status.capacity = ReadCapacity(recording.db, row, spell.value_or(0));

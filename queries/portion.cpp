@@ -1,5 +1,7 @@
 #include "queries/portion.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <string>
 #include <unordered_map>
@@ -13,8 +15,10 @@ struct Holder {
   size_t file = 0;
   int64_t row = 0;
   int64_t node = 0;
-  Window extent;  // From just before its first sample to its last.
-  Spans sampled;  // Within that and the window.
+  bool is_open = false;
+  std::pair<int64_t, int64_t> fullness;  // Its samples that are rolled up, and the file's ticks.
+  Window extent;                         // From just before its first sample to its last.
+  Spans sampled;                         // Within that and the window.
   Portion::Shared shared;
 };
 
@@ -34,15 +38,19 @@ class Divider {
   }
 
   void Find(size_t file, const Members& members) {
-    for (Cursor rows = subject_ == Subject::kNode
-                           ? DbOf(file).Query("SELECT id, name, id FROM _node")
-                           : DbOf(file).Query("SELECT id, container_id, node FROM _container WHERE"
-                                              " (ended_ms IS NULL OR ended_ms >= ?)"
-                                              " AND started_ms <= ?",
-                                              window_.from_ms, window_.to_ms);
+    for (Cursor nodes = DbOf(file).Query("SELECT name, id FROM _node"); nodes.Next();) {
+      nodes_[nodes.Text(0)].emplace_back(file, nodes.Int(1));
+    }
+    for (Cursor rows =
+             subject_ == Subject::kNode
+                 ? DbOf(file).Query("SELECT id, name, id, 0 FROM _node")
+                 : DbOf(file).Query("SELECT id, container_id, node, ended_ms IS NULL"
+                                    " FROM _container WHERE (ended_ms IS NULL OR ended_ms >= ?)"
+                                    " AND started_ms <= ?",
+                                    window_.from_ms, window_.to_ms);
          rows.Next();) {
       if (members && !std::ranges::binary_search(*members, rows.Int(0))) continue;
-      by_id_[rows.Text(1)].push_back({file, rows.Int(0), rows.Int(2)});
+      by_id_[rows.Text(1)].push_back({file, rows.Int(0), rows.Int(2), rows.Int(3) != 0});
     }
   }
 
@@ -50,7 +58,7 @@ class Divider {
   std::vector<std::map<int64_t, Portion::Shared>> Divide() && {
     std::vector<std::map<int64_t, Portion::Shared>> shared(held_.size());
     for (auto& [id, holders] : by_id_) {
-      if (holders.size() == 1) continue;
+      if (holders.size() == 1 && SuccessorOf(holders.front()) == nullptr) continue;
       for (Holder& holder : holders) ReadSampled(holder);
       Claim(holders);
       FindTurns(holders);
@@ -72,14 +80,35 @@ class Divider {
     if (is_new) coverage->second = CoverageOf(recording, holder.node, held_[holder.file]);
     holder.extent = SampledExtent(recording, subject_, holder.row).value_or(Window{});
     holder.sampled = Within(coverage->second, holder.extent);
+    const std::string count_sql =
+        fmt::format("SELECT samples FROM _{}_total WHERE id = ?", SubjectName(subject_));
+    holder.fullness = {recording.db.Int(count_sql, holder.row).value_or(0),
+                       recording.db.Int("SELECT max(id) FROM _tick").value_or(0)};
   }
 
-  // The fullest file goes first, so that an older copy of it is not read at all.
+  // The next file that a recorder began on the node of a run that this file leaves open.
+  Connection* SuccessorOf(const Holder& holder) {
+    if (!holder.is_open) return nullptr;
+    const auto [successor, is_new] = successors_.try_emplace({holder.file, holder.node});
+    if (!is_new) return successor->second;
+    const Recording& own = fleet_.recordings[holder.file];
+    int64_t earliest_ms = INT64_MAX;
+    for (const auto& [file, node] :
+         nodes_[DbOf(holder.file).Text("SELECT name FROM _node WHERE id = ?", holder.node)]) {
+      if (file == holder.file) continue;
+      const Window extent =
+          SampledExtent(fleet_.recordings[file], Subject::kNode, node).value_or(Window{});
+      if (extent.from_ms + kCoverageToleranceMs < own.newest_ms || extent.from_ms >= earliest_ms)
+        continue;
+      earliest_ms = extent.from_ms;
+      successor->second = &DbOf(file);
+    }
+    return successor->second;
+  }
+
+  // The file with the most samples goes first, so that an older copy of it is not read at all.
   void Claim(std::vector<Holder>& holders) const {
-    std::ranges::stable_sort(holders, std::greater{}, [&](const Holder& holder) {
-      return std::pair(OverlapMs(holder.sampled, window_),
-                       fleet_.recordings[holder.file].newest_ms);
-    });
+    std::ranges::stable_sort(holders, std::greater{}, &Holder::fullness);
     Spans taken;
     Spans extents;
     for (Holder& holder : holders) {
@@ -106,18 +135,21 @@ class Divider {
 
   // An older copy has not seen it end, and an import may have ended what a later one goes on with.
   std::shared_ptr<const Container> Joined(const std::vector<Holder>& holders) {
-    Container joined;
-    std::pair<int64_t, bool> best{INT64_MIN, false};
-    int64_t started_ms = INT64_MAX;
-    for (const Holder& holder : holders) {
-      Container container = ReadContainer(DbOf(holder.file), holder.row);
-      started_ms = std::min(started_ms, container.identity.started_ms.value_or(INT64_MAX));
-      const std::pair knowledge(holder.extent.to_ms, container.ended_ms.has_value());
-      if (knowledge <= best) continue;
-      best = knowledge;
-      joined = std::move(container);
+    const Holder& last = *std::ranges::max_element(holders, {}, [](const Holder& holder) {
+      return std::pair(holder.extent.to_ms, !holder.is_open);
+    });
+    Container joined = ReadContainer(DbOf(last.file), last.row);
+    Connection* successor = SuccessorOf(last);
+    if (successor != nullptr && last.extent.length_ms() > 0 &&
+        !successor->Int("SELECT 1 FROM _container WHERE container_id = ?",
+                        joined.identity.container_id)) {
+      joined.ended_ms = last.extent.to_ms;
     }
-    joined.identity.started_ms = started_ms;
+    for (const Holder& holder : holders) {
+      joined.identity.started_ms = std::min(
+          joined.identity.started_ms,
+          DbOf(holder.file).Int("SELECT started_ms FROM _container WHERE id = ?", holder.row));
+    }
     return std::make_shared<const Container>(std::move(joined));
   }
 
@@ -126,7 +158,10 @@ class Divider {
   Window window_;
   std::vector<Window> held_;  // The part of the window that each file can answer for.
   std::unordered_map<std::string, std::vector<Holder>> by_id_;
-  std::map<std::pair<size_t, int64_t>, Spans> coverage_;  // By file and node.
+  using NodeInFile = std::pair<size_t, int64_t>;
+  std::map<std::string, std::vector<NodeInFile>> nodes_;  // By name.
+  std::map<NodeInFile, Spans> coverage_;
+  std::map<NodeInFile, Connection*> successors_;
 };
 
 }  // namespace
@@ -154,6 +189,13 @@ Window Portion::TurnWithin(int64_t row, const Window& life) const {
 bool Portion::Repeats(int64_t row) const {
   const auto shared = shared_.find(row);
   return shared != shared_.end() && !shared->second.repeated.empty();
+}
+
+bool Portion::RepeatsEvent(int64_t row, int64_t unix_ms) const {
+  if (!Repeats(row)) return false;
+  const Shared& shared = shared_.at(row);
+  const Window since_last_tick{unix_ms - recording_->interval_ms.value_or(1), unix_ms};
+  return shared.fresh.empty() || OverlapMs(shared.repeated, since_last_tick) > 0;
 }
 
 void Portion::Scan(const ScanVisitor& visitor) const {

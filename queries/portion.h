@@ -16,7 +16,7 @@ namespace headroom {
 // they give can be added up.
 class Portion {
  public:
-  // Of a member that another file has too.
+  // Of a member that another file has too, or knows to have ended.
   struct Shared {
     Spans repeated;  // What others answer for.
     Spans fresh;
@@ -39,6 +39,8 @@ class Portion {
   [[nodiscard]] bool Shares(int64_t row) const { return shared_.contains(row); }
   // Whether another file answers for some of the member's samples.
   [[nodiscard]] bool Repeats(int64_t row) const;
+  // Two recorders at once each log what happens, at their own ticks.
+  [[nodiscard]] bool RepeatsEvent(int64_t row, int64_t unix_ms) const;
 
   // Where a bucket is repeated in part, the rest comes from what is left of the finer tiers.
   void Scan(const ScanVisitor& visitor) const;

@@ -70,8 +70,9 @@ struct SliceDraft {
 
 struct RunDraft {
   std::map<int64_t, SliceDraft> slices;
-  SliceDraft* latest = nullptr;  // A bucket's histograms follow its rollup row.
-  std::map<int64_t, OomKill> logged_kills;
+  SliceDraft* latest = nullptr;             // A bucket's histograms follow its rollup row.
+  std::map<int64_t, OomKill> logged_kills;  // Less those that another file has too.
+  bool has_logged_kills = false;
   std::optional<int64_t> oom_exit_ms;
 };
 using RunDrafts = std::map<int64_t, RunDraft>;
@@ -115,8 +116,10 @@ std::optional<double> LowestOwnLimitBytes(Connection& db, int64_t row, const Win
 }
 
 // Unlike the samples, a recorder's events say whose limit it was, and how high.
-void DraftLoggedKills(Connection& db, const Window& window, const Members& members,
-                      RunDrafts& drafts) {
+void DraftLoggedKills(const Portion& portion, RunDrafts& drafts) {
+  Connection& db = portion.recording().db;
+  const Window& window = portion.plan().window;
+  const Members& members = portion.members();
   for (Cursor event = db.Query(
            "SELECT container, unix_ms, kind = 'exit', detail ->> 'kills',"
            " iif(coalesce(detail ->> 'limit', 'own') = 'own', detail ->> 'memory_limit_bytes',"
@@ -131,6 +134,8 @@ void DraftLoggedKills(Connection& db, const Window& window, const Members& membe
       run.oom_exit_ms = event.Int(1);
       continue;
     }
+    run.has_logged_kills = true;
+    if (portion.RepeatsEvent(event.Int(0), event.Int(1))) continue;
     OomKill& kill = run.logged_kills[event.Int(1)];
     kill.count += event.MaybeReal(3).value_or(1);
     const bool is_bare_count = event.Int(5) != 0;
@@ -145,7 +150,7 @@ void DraftLoggedKills(Connection& db, const Window& window, const Members& membe
 std::map<int64_t, OomKill> KillsOf(Connection& db, int64_t row, const RunDraft& draft,
                                    const WorkloadHistories& histories) {
   std::map<int64_t, OomKill> kills = draft.logged_kills;
-  if (!kills.empty()) return kills;
+  if (draft.has_logged_kills) return kills;
   for (const auto& [end_ms, each] : draft.slices) {
     if (each.kills == 0) continue;
     const Window span{end_ms - histories.slice_ms, std::min(end_ms, histories.plan.window.to_ms)};
@@ -230,7 +235,7 @@ WorkloadHistories ReadWorkloadHistories(Fleet& fleet, const Window& window,
   for (const Portion& portion : Apportion(fleet, Subject::kContainer, histories.plan, selected)) {
     RunDrafts drafts;
     DraftSlices(portion, histories, drafts);
-    DraftLoggedKills(portion.recording().db, histories.plan.window, portion.members(), drafts);
+    DraftLoggedKills(portion, drafts);
     for (auto& [row, draft] : drafts) {
       SlicedRun run = FinishRun(portion, row, std::move(draft), histories);
       const auto [place, is_new] = runs.try_emplace(run.container.identity.container_id);

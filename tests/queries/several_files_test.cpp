@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <random>
 
+#include "queries/advice.h"
+#include "queries/events.h"
 #include "queries/history.h"
 #include "queries/ledger.h"
 #include "queries/status.h"
 #include "tests/support/history_builder.h"
+#include "tests/support/process.h"
 #include "tests/support/query_helpers.h"
 #include "tests/support/temp_dir.h"
 
@@ -102,6 +105,67 @@ TEST_F(RunInSeveralFiles, AnOlderFileOfANodeDoesNotHoldTheWindowBack) {
   Record(folder / "b.db", 4, 6);
   Fleet fleet = FleetOf({folder.path()});
   EXPECT_EQ(ResolveWindow(fleet, {}, 0).to_ms, kTestEpochMs + (6 * kTickMs));
+}
+
+TEST_F(RunInSeveralFiles, OneThatTheNodesNextRecordingLacksHasEnded) {
+  HistoryBuilder old_file(folder / "a.db");
+  HistoryBuilder new_file(folder / "b.db");
+  new_file.clock.Advance(5 * kTickMs);
+  old_file.Start("stays");
+  new_file.Start("stays");
+  old_file.Start("gone");
+  old_file.TickFor(3 * kTickMs, kTickMs);
+  new_file.TickFor(3 * kTickMs, kTickMs);
+  Fleet fleet = FleetOf({folder.path()});
+  const Status status = QueryStatus(fleet, {kTestEpochMs, new_file.clock.now.unix_ms}, {});
+  EXPECT_TRUE(status.containers.at(0).running);
+  EXPECT_EQ(status.containers.at(1).container.identity.name, "gone");
+  EXPECT_EQ(status.containers.at(1).container.ended_ms, kTestEpochMs + (3 * kTickMs));
+}
+
+TEST_F(RunInSeveralFiles, TwoFilesOfANodeEachChargeTheirOwnRuns) {
+  for (const std::string name : {"a", "b"}) {
+    HistoryBuilder builder(folder / (name + ".db"));
+    HistoryBuilder::Run& run = builder.Start(name);
+    run.identity.container_id = name;
+    run.limits.memory_bytes = Limit::Own(kGiB);
+    builder.TickFor(kHourMs, kTickMs);
+  }
+  Fleet fleet = FleetOf({folder.path()});
+  const LedgerLine total = QueryLedger(fleet, {kTestEpochMs, kTestEpochMs + kHourMs}, {}, "").total;
+  EXPECT_EQ(total.charge.allocated_gib_hours, 2);
+  EXPECT_EQ(total.allocated.memory_bytes, 2 * kGiB);
+}
+
+TEST_F(RunInSeveralFiles, OfTwoRecordersAtOnceTheFinerAnswers) {
+  for (const int64_t interval_ms : {kMinuteMs, kTickMs}) {
+    HistoryBuilder builder(folder / (interval_ms == kTickMs ? "coarse.db" : "fine.db"));
+    builder.clock.Advance(interval_ms / kMinuteMs);
+    HistoryBuilder::Run& run = builder.Start("web");
+    builder.TickFor(2 * kTickMs, interval_ms);
+    builder.Tick(interval_ms);
+    run.values[Metric::kOomKills] = 1;
+    builder.Tick(interval_ms);
+    run.values[Metric::kOomKills] = 0;
+    builder.TickFor((6 * kTickMs) - (2 * interval_ms), interval_ms);
+  }
+  Fleet fleet = FleetOf({folder.path()});
+  const Window window{kTestEpochMs, kTestEpochMs + kHourMs + kSecondMs};
+  const Summary summary = QueryStatus(fleet, window, {}).containers.at(0).usage.summary;
+  EXPECT_EQ(summary.samples, 60);
+  EXPECT_EQ(summary.Total(Metric::kOomKills), 1);
+  EXPECT_EQ(QueryAdvice(fleet, window, {}, AdvicePolicy::kHeadroom).workloads.at(0).oom_kills, 1);
+  EXPECT_EQ(QueryEvents(fleet, window, {}, {"start"}).size(), 1);
+}
+
+TEST_F(RunInSeveralFiles, ANodeWithoutTotalsAsInAMergeCountsOnce) {
+  for (const char* name : {"a.db", "b.db"}) {
+    Record(folder / name, 1, 6);
+    ASSERT_EQ(RunProcess({"sqlite3", folder / name, "DELETE FROM _node_total"}).status, 0);
+  }
+  Fleet fleet = FleetOf({folder.path()});
+  const Nodes nodes = QueryNodes(fleet, {kTestEpochMs, kTestEpochMs + kHourMs}, {});
+  EXPECT_EQ(nodes.nodes.at(0).usage.summary.samples, 6);
 }
 
 }  // namespace

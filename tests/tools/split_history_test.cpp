@@ -51,6 +51,7 @@ class SplitHistory : public ImportFixture {
     expect_same({"allocations"}, "/total");
     expect_same({"history", "web", "--step", "6h"}, "/points");
     expect_same({"advise"}, "/workloads");
+    expect_same({"events", "--kind", "exit"}, "/events");
     for (const char* figure : {"used_core_hours", "used_gib_hours", "allocated_gib_hours",
                                "peak_memory_bytes", "upper_bound_memory_bytes", "running"}) {
       expect_same({"report"}, fmt::format("/total/{}", figure).c_str());
