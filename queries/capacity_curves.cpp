@@ -21,10 +21,11 @@ Peak SummedCurves::PeakOn(const Grid& grid) const {
 }
 
 void WorkloadPlot::Add(const Grid& plot_grid, int64_t unix_ms, const RunStep& step) {
+  const size_t plot_step = plot_grid.StepOf(unix_ms);
   for (const Resource resource : kResources) {
     const RunStep::Side& side = step.sides[resource];
     points[resource].resize(plot_grid.steps);
-    Point& point = points[resource][plot_grid.StepOf(unix_ms)];
+    Point& point = points[resource][plot_step];
     if (side.limit)
       point.limit = std::max(point.limit.value_or(0), static_cast<float>(*side.limit));
     if (side.has_allocation) {

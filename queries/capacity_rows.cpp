@@ -68,7 +68,7 @@ void UseRowsOfBuckets(Connection& db, const Piece& piece, const UseRowVisitor& v
       metrics.push_back(count);
     }
   }
-  ReadRollupParts(db, Subject::kContainer, piece.tier, piece.window, metrics,
+  ReadRollupParts(db, Subject::kContainer, piece.tier, piece.window, AllMembers(), metrics,
                   [&](int64_t member, int64_t end_ms, const Summary& summary) {
                     visit(UseRowOfBucket(member, piece.tier, end_ms, summary));
                   });

@@ -203,7 +203,7 @@ void Portion::Scan(const ScanVisitor& visitor) const {
     headroom::Scan(*recording_, subject_, plan_.pieces, members_, visitor);
     return;
   }
-  ScanVisitor others;
+  ScanVisitor others{.metrics = visitor.metrics};
   others.on_sample = [&](int64_t tick, int64_t unix_ms, const SampleRow& row) {
     if (!Repeats(row.member)) visitor.on_sample(tick, unix_ms, row);
   };

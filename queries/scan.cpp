@@ -74,10 +74,18 @@ class Scanner {
   void ScanBucket(Tier tier, int64_t end_ms) {
     const int64_t bucket = BucketOf(tier, end_ms);
     for (const MemberRange& range : ranges_) {
-      ReadRollups(recording_.db, subject_, tier, bucket, range, yardsticks_,
-                  [&](int64_t member, const Summary& summary) {
-                    if (Wants(member)) visitor_.on_bucket(member, tier, end_ms, summary);
-                  });
+      const auto take = [&](int64_t member, const Summary& summary) {
+        if (Wants(member)) visitor_.on_bucket(member, tier, end_ms, summary);
+      };
+      if (visitor_.metrics.empty()) {
+        ReadRollups(recording_.db, subject_, tier, bucket, range, yardsticks_, take);
+      } else {
+        ReadRollupParts(recording_.db, subject_, tier, {end_ms - SpanMs(tier), end_ms}, range,
+                        visitor_.metrics,
+                        [&](int64_t member, int64_t /*end_ms*/, const Summary& summary) {
+                          take(member, summary);
+                        });
+      }
       if (!visitor_.on_histograms || !HasHistograms(tier)) continue;
       ReadHistograms(recording_.db, subject_, tier, bucket, range,
                      [&](int64_t member, const Summary& histograms) {

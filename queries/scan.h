@@ -22,6 +22,8 @@ struct ScanVisitor {
   std::function<void(int64_t member, Tier tier, int64_t end_ms, const Summary& summary)> on_bucket;
   // A rollup row's histograms, if they are wanted.
   std::function<void(int64_t member, const Summary& histograms)> on_histograms;
+  // If any are named, rollup rows have only these, and read faster. None may be relative.
+  std::vector<Metric> metrics;
 };
 
 // Visits each sample of the pieces exactly once: by itself, or within a rollup row.

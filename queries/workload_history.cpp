@@ -83,7 +83,9 @@ void DraftSlices(const Portion& portion, const WorkloadHistories& histories, Run
     run.latest = &run.slices[CeilTo(unix_ms, histories.slice_ms)];
     return *run.latest;
   };
-  ScanVisitor visitor;
+  using enum Metric;
+  ScanVisitor visitor{.metrics = {kMemory, kCpu, kMemoryPeak, kCpuPeriods, kCpuThrottledPeriods,
+                                  kMemoryUsage, kMemoryFile, kOomKills}};
   visitor.on_sample = [&](int64_t /*tick*/, int64_t unix_ms, const SampleRow& row) {
     Summary one;
     one.Add(row.sample, row.spell);

@@ -219,7 +219,7 @@ void ReadRollups(Connection& db, Subject subject, Tier tier, int64_t bucket, Mem
 }
 
 void ReadRollupParts(Connection& db, Subject subject, Tier tier, const Window& buckets,
-                     std::span<const Metric> metrics,
+                     MemberRange members, std::span<const Metric> metrics,
                      const std::function<void(int64_t, int64_t, const Summary&)>& visit) {
   std::vector<MetricInfo> infos;
   for (const Metric metric : metrics) infos.push_back(Info(metric));
@@ -227,8 +227,8 @@ void ReadRollupParts(Connection& db, Subject subject, Tier tier, const Window& b
   for (Cursor rows =
            db.Query(fmt::format("SELECT {} FROM {} WHERE id BETWEEN ? AND ?",
                                 Join(ColumnsFor(infos), ", "), SeriesTable(subject, tier)),
-                    RowId(BucketOf(tier, buckets.from_ms) + 1, 0),
-                    RowId(BucketOf(tier, buckets.to_ms), kLastMember));
+                    RowId(BucketOf(tier, buckets.from_ms) + 1, members.first),
+                    RowId(BucketOf(tier, buckets.to_ms), members.last));
        rows.Next();) {
     DecodeRow(rows, infos, summary);
     const int64_t id = rows.Int(0);

@@ -49,10 +49,11 @@ class RollupBatch {
 void ReadRollups(Connection& db, Subject subject, Tier tier, int64_t bucket, MemberRange members,
                  Yardsticks& yardsticks,
                  const std::function<void(int64_t member, Summary&)>& visit);
-// A few metrics of every member in a run of buckets, which is far cheaper than all of them. The
-// summaries hold nothing else, and a relative metric only where the limits changed.
+// A few metrics in a run of buckets, which is far cheaper than all of them. The summaries hold
+// nothing else, and a relative metric only where the limits changed. With several buckets,
+// `members` must be all.
 void ReadRollupParts(
-    Connection& db, Subject subject, Tier tier, const Window& buckets,
+    Connection& db, Subject subject, Tier tier, const Window& buckets, MemberRange members,
     std::span<const Metric> metrics,
     const std::function<void(int64_t member, int64_t end_ms, const Summary&)>& visit);
 // The summaries hold nothing but histograms.

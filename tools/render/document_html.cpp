@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -28,23 +27,27 @@ std::string ClassAttribute(std::string_view first, std::string_view second = "")
   return fmt::format(" class=\"{}\"", Trim(fmt::format("{} {}", first, second)));
 }
 
-// Four digits are finer than a pixel. Bytes go as MiB, which is shorter still.
+// Four digits are finer than a pixel. A page has 100,000 amounts, and integers print far faster.
+void AppendAmount(std::string& json, double amount) {
+  int places = 0;
+  for (; amount > 0 && amount < 1000; ++places) amount *= 10;
+  int64_t digits = std::llround(amount);
+  for (; places > 0 && digits % 10 == 0; --places) digits /= 10;
+  json += std::to_string(digits);
+  if (places > 0) json.append("e-").append(std::to_string(places));
+}
+
+// Bytes go as MiB, which is shorter.
 void AppendValues(std::string& json, const ChartLine& line, Unit unit) {
   const double scale = unit == Unit::kBytes ? 1.0 / (1 << 20) : 1;
   const bool constant =
       std::ranges::adjacent_find(line.values, std::ranges::not_equal_to()) == line.values.end();
   for (const std::optional<double>& value : line.values) {
     if (json.back() != '[') json += ',';
-    if (!value) {
-      json += "null";
-    } else if (*value * scale >= 1000) {
-      json += std::to_string(std::llround(*value * scale));
+    if (value) {
+      AppendAmount(json, *value * scale);
     } else {
-      // A page has 100,000 of these, and fmt takes several times as long for each.
-      std::array<char, 16> digits{};
-      json.append(digits.data(), std::to_chars(digits.begin(), digits.end(), *value * scale,
-                                               std::chars_format::general, 4)
-                                     .ptr);
+      json += "null";
     }
     if (constant) break;
   }
