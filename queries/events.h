@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "queries/containers.h"
+#include "queries/read/plan.h"
+#include "queries/read/selection.h"
 
 namespace headroom {
 

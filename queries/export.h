@@ -4,15 +4,15 @@
 #include <functional>
 #include <optional>
 
-#include "queries/containers.h"
+#include "queries/read/selection.h"
 
 namespace headroom {
 
 // A raw sample, with all that an import needs to restore it.
 struct ExportedSample {
   int64_t unix_ms = 0;
-  // Each number stands for one container and spell of limits, so that a writer can keep its text.
-  size_t spell_number = 0;
+  // Each number stands for one container and limits version, so that a writer can keep its text.
+  size_t version_number = 0;
   const Container* container = nullptr;  // Without an ending that lies beyond the window.
   const Limits* limits = nullptr;
   const Sample* sample = nullptr;  // With its derived metrics.

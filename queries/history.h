@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <vector>
 
-#include "queries/containers.h"
+#include "queries/read/plan.h"
+#include "queries/read/selection.h"
 
 namespace headroom {
 
@@ -39,6 +41,11 @@ struct History {
   bool stepped = false;  // Otherwise each point is a raw sample.
   std::vector<Metric> metrics;
   std::vector<RunHistory> runs;  // By name, then start.
+
+  // `metric` must be one of `metrics`.
+  [[nodiscard]] std::optional<double> MeanOf(const HistoryPoint& point, Metric metric) const {
+    return point.readings.at(std::ranges::find(metrics, metric) - metrics.begin()).mean;
+  }
 };
 
 // Throws TooLarge if the answer would have too many points.

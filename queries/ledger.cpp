@@ -5,9 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "queries/coverage.h"
-#include "queries/usage.h"
-#include "schema/db/spells.h"
+#include "queries/read/scan.h"
 #include "schema/model/known.h"
 #include "schema/model/quantity.h"
 #include "schema/model/text.h"
@@ -15,22 +13,25 @@
 namespace headroom {
 namespace {
 
-// One run, joined across files.
+// One run, or one pod's reservation.
 struct Account {
-  Container container;
-  std::optional<Limits> held;  // At the instant, if it was alive.
-  bool in_ledger = false;      // At any time in the window.
+  Container* container = nullptr;
+  const Limits* held = nullptr;  // At the instant, if it was running.
+  bool in_ledger = false;        // At any time in the window.
+  bool is_reservation = false;
   Charge charge;
-  Spans charged;  // Where files overlap, the first that has a time answers for it.
+  Spans charged;  // So that a time that two files have is charged once, by the better file.
 };
 
-void Hold(Holding& holding, const Allocation& allocation) {
-  holding += {allocation.memory_bytes.value_or(0), allocation.vcores.value_or(0), 1};
+void Hold(Holding& holding, const Account& account, const Allocation& allocation) {
+  const bool is_counted = !account.is_reservation && !account.container->identity.is_pause();
+  holding +=
+      {allocation.memory_bytes.value_or(0), allocation.vcores.value_or(0), is_counted ? 1 : 0};
 }
 
 void Post(LedgerLine& line, const Account& account) {
-  if (account.held) {
-    Hold(account.held->requests.opportunistic ? line.opportunistic : line.allocated,
+  if (account.held != nullptr) {
+    Hold(account.held->requests.opportunistic ? line.opportunistic : line.allocated, account,
          account.held->Claimed());
   }
   line.charge.allocated_core_hours += account.charge.allocated_core_hours;
@@ -38,6 +39,13 @@ void Post(LedgerLine& line, const Account& account) {
   line.charge.allocated_gib_hours += account.charge.allocated_gib_hours;
   AddIfKnown(line.charge.used_core_hours, account.charge.used_core_hours);
   AddIfKnown(line.charge.used_gib_hours, account.charge.used_gib_hours);
+  const auto wasted = [&](double allocated, std::optional<double> used) -> std::optional<double> {
+    if (allocated == 0 || (!used && !account.is_reservation)) return std::nullopt;
+    return std::max(0.0, allocated - used.value_or(0));
+  };
+  const Charge& own = account.charge;
+  AddIfKnown(line.charge.wasted_core_hours, wasted(own.allocated_core_hours, own.used_core_hours));
+  AddIfKnown(line.charge.wasted_gib_hours, wasted(own.allocated_gib_hours, own.used_gib_hours));
 }
 
 void ChargeAllocation(Account& account, const Limits& limits, const Spans& sampled) {
@@ -55,10 +63,14 @@ void ChargeAllocation(Account& account, const Limits& limits, const Spans& sampl
   account.charge.allocated_gib_hours += allocation.memory_bytes.value_or(0) / kGiB * hours;
 }
 
-void ChargeUse(Charge& charge, const Summary& summary) {
+struct UseOfRun {
+  Aggregate cpu, memory;
+};
+
+Charge ChargeFor(const UseOfRun& use) {
   const double hour_s = ToSeconds(kHourMs);
-  AddIfKnown(charge.used_core_hours, RatioIfKnown(summary.Total(Metric::kCpu), hour_s));
-  AddIfKnown(charge.used_gib_hours, RatioIfKnown(summary.Total(Metric::kMemory), hour_s * kGiB));
+  return {.used_core_hours = RatioIfKnown(use.cpu.Total(Metric::kCpu), hour_s),
+          .used_gib_hours = RatioIfKnown(use.memory.Total(Metric::kMemory), hour_s * kGiB)};
 }
 
 // What a unit's process trees used is charged to them, and so not to the unit.
@@ -86,76 +98,55 @@ void AddAvailability(LedgerLine& line, const std::vector<const LedgerNode*>& nod
 
 class Bookkeeper {
  public:
-  explicit Bookkeeper(const Plan& plan) : plan_(plan), at_ms_(plan.window.to_ms) {}
-
-  void Read(const Portion& portion) {
-    Recording& recording = portion.recording();
-    std::map<int64_t, NodeInFile> nodes;
-    for (Cursor rows = recording.db.Query("SELECT id, name FROM _node"); rows.Next();) {
-      nodes[rows.Int(0)] = ReadNode(recording, rows.Int(0), rows.Text(1));
+  Bookkeeper(Fleet& fleet, const Plan& plan)
+      : plan_(plan),
+        at_ms_(plan.window.to_ms),
+        runs_(CatalogueRuns(fleet, plan, {})),
+        reservations_(ReadReservations(fleet, plan.window)) {
+    for (const Node& node : CatalogueNodes(fleet, plan)) {
+      nodes_[node.name] = {node.name, node.IsSampledAt(at_ms_),
+                           ShareOfWindow(plan.window, node.sampled), node.CapacityAt(at_ms_)};
     }
-    std::map<int64_t, Account*> by_row;
-    const auto account_of = [&](int64_t row) -> Account& {
-      Account*& account = by_row[row];
-      if (account != nullptr) return *account;
-      const Container container = portion.ContainerAt(row);
-      account = &accounts_[container.identity.container_id];
-      account->container = container;
-      return *account;
-    };
-    for (Cursor spell = recording.db.Query(
-             fmt::format(
-                 "SELECT l.container, c.node, l.from_ms, l.to_ms, {} FROM"
-                 " _container_spell l CROSS JOIN _container c ON c.id = l.container"
-                 " WHERE (l.to_ms IS NULL OR l.to_ms >= ?) AND l.from_ms < ? ORDER BY 1, l.spell",
-                 LimitsColumns()),
-             plan_.window.from_ms, at_ms_);
-         spell.Next();) {
-      const NodeInFile& node = nodes[spell.Int(1)];
-      const Window valid{spell.Int(2), spell.MaybeInt(3).value_or(INT64_MAX)};
-      const bool spans_instant = node.covers_instant && valid.Holds(at_ms_);
-      const Spans sampled = Within(node.covered, valid);
-      if (!spans_instant && sampled.empty()) continue;
-      Account& account = account_of(spell.Int(0));
-      const int64_t ended_ms = account.container.ended_ms.value_or(INT64_MAX);
-      const bool is_over =
-          ended_ms < at_ms_ || (ended_ms == at_ms_ && at_ms_ >= recording.newest_ms);
-      const Limits limits = LimitsAt(spell, 4);
-      if (!IsInLedger(account.container.identity.runtime, limits)) continue;
-      account.in_ledger = true;
-      if (spans_instant && !is_over) account.held = limits;
-      ChargeAllocation(account, limits, sampled);
-    }
-    for (auto& [row, usage] : MeasureUsage(portion, Percentiles::kNotWanted)) {
-      ChargeUse(account_of(row).charge, usage.summary);
-    }
+    std::vector<UseOfRun> uses(runs_.size());
+    Scan(fleet, Subject::kContainer, plan, SeriesOf(runs_),
+         {{{Metric::kCpu, Metric::kMemory}}, [&](const ScanRow& row) {
+            uses[row.index].cpu.Merge(row.Of(Metric::kCpu));
+            uses[row.index].memory.Merge(row.Of(Metric::kMemory));
+          }});
+    for (size_t index = 0; index < runs_.size(); ++index)
+      AddRun(runs_[index], ChargeFor(uses[index]));
+    for (ReservationPeriod& period : reservations_) AddReservation(period);
   }
 
   Ledger Close(const Selection& selection, const std::string& by) {
     Ledger ledger{.plan = plan_, .by = by};
     std::map<std::string, LedgerLine> groups;
     for (auto& [container_id, account] : accounts_) {
-      std::string& parent_id = account.container.identity.parent_id;
+      std::string& parent_id = account.container->identity.parent_id;
       const auto unit = accounts_.find(parent_id);
       if (unit == accounts_.end() || unit->second.in_ledger) continue;
       MoveUse(unit->second.charge, account.charge);
       parent_id.clear();
     }
     for (auto& [container_id, account] : accounts_) {
-      Container& container = account.container;
-      LedgerNode& node = nodes_[container.node].status;
+      Container& container = *account.container;
+      LedgerNode& node = nodes_[container.node];
       if (!container.identity.labels.contains("partition"))
         container.partition = node.capacity.partition;
       const auto parent = accounts_.find(container.identity.parent_id);
-      if (parent == accounts_.end() && account.held)
-        Hold(node.allocated, account.held->Allocated());
-      if (!selection.PassesFilters(container) ||
-          (parent != accounts_.end() && selection.PassesFilters(parent->second.container))) {
+      if (parent == accounts_.end() && account.held != nullptr)
+        Hold(node.allocated, account, account.held->Allocated());
+      if (!selection.Passes(container) ||
+          (parent != accounts_.end() && selection.Passes(*parent->second.container))) {
         continue;
       }
       Post(ledger.total, account);
       if (by.empty()) continue;
       const std::string key = container.ValueOf(by);
+      // A pause container holds nothing, and gets no line of its own.
+      if (container.identity.is_pause() &&
+          (by == "name" || by == "workload" || by == "container" || by == "image"))
+        continue;
       Post(groups[key], account);
       for (size_t dot = key.find('.', 1); by == "queue" && dot != std::string::npos;
            dot = key.find('.', dot + 1)) {
@@ -177,45 +168,43 @@ class Bookkeeper {
   }
 
  private:
-  struct NodeInFile {
-    bool covers_instant = false;
-    Spans covered;
-  };
-  struct JoinedNode {
-    LedgerNode status;
-    Spans covered;
-  };
-
-  NodeInFile ReadNode(Recording& recording, int64_t row, const std::string& name) {
-    const auto [entry, is_new] = nodes_.try_emplace(name);
-    auto& [status, covered] = entry->second;
-    // A live recorder's newest sample stands until the next one is due.
-    const int64_t seen_ms = at_ms_ - recording.newest_ms <= recording.interval_ms.value_or(0)
-                                ? std::min(at_ms_, recording.newest_ms)
-                                : at_ms_;
-    NodeInFile node{!CoverageOf(recording, row, {seen_ms - 1, seen_ms}).empty(),
-                    CoverageOf(recording, row, plan_.window)};
-    covered.insert(covered.end(), node.covered.begin(), node.covered.end());
-    covered = Union(std::move(covered));
-    status.node = name;
-    const bool is_first_at_instant = node.covers_instant && !status.sampled;
-    status.sampled = status.sampled || node.covers_instant;
-    if (is_new || is_first_at_instant) {
-      const std::optional<int64_t> spell = recording.db.Int(
-          "SELECT max(spell) FROM _node_spell WHERE node = ? AND from_ms < ?", row, at_ms_);
-      status.capacity = ReadCapacity(recording.db, row, spell.value_or(0));
+  void AddRun(Run& run, const Charge& use) {
+    Account account{.container = &run.container, .charge = use};
+    const std::string& runtime = run.container.identity.runtime;
+    const bool is_running = run.StateAt(at_ms_) == RunState::kRunning;
+    bool is_seen = is_running || account.charge.used_core_hours || account.charge.used_gib_hours;
+    if (is_running && IsInLedger(runtime, run.LimitsAt(at_ms_)))
+      account.held = &run.LimitsAt(at_ms_);
+    account.in_ledger = account.held != nullptr;
+    for (const FileSlice& slice : run.slices) {
+      const Window lived{plan_.window.from_ms, std::min(at_ms_, run.KnownUntilMs())};
+      for (const Versioned<Limits>& version : slice.limits) {
+        const Spans sampled = Within(slice.node->sampled, Intersection(version.valid, lived));
+        if (sampled.empty()) continue;
+        is_seen = true;
+        if (!IsInLedger(runtime, *version.value)) continue;
+        account.in_ledger = true;
+        ChargeAllocation(account, *version.value, sampled);
+      }
     }
-    return node;
+    if (is_seen) accounts_[run.container.identity.container_id] = std::move(account);
+  }
+
+  void AddReservation(ReservationPeriod& period) {
+    Account& account = accounts_[period.pod.node + "/" + period.pod.identity.container_id];
+    account.container = &period.pod;
+    account.is_reservation = true;
+    if (account.held == nullptr && period.IsHeldAt(at_ms_)) account.held = &period.limits;
+    ChargeAllocation(account, period.limits,
+                     Within(period.node->sampled, Intersection(period.valid, plan_.window)));
   }
 
   void AddNodes(Ledger& ledger, const Selection& selection,
                 std::map<std::string, LedgerLine>& groups) {
     std::vector<const LedgerNode*> all;
     std::map<std::string, std::vector<const LedgerNode*>> by_key;
-    for (auto& [name, node] : nodes_) {
-      LedgerNode& status = node.status;
+    for (auto& [name, status] : nodes_) {
       if (!selection.AdmitsNode(name, status.capacity.partition)) continue;
-      status.coverage = ShareOfWindow(plan_.window, node.covered);
       ledger.nodes.push_back(status);
       all.push_back(&status);
       if (ledger.by == "node") by_key[name].push_back(&status);
@@ -228,19 +217,19 @@ class Bookkeeper {
 
   const Plan& plan_;
   int64_t at_ms_;
+  std::deque<Run> runs_;
+  std::vector<ReservationPeriod> reservations_;
   std::map<std::string, Account> accounts_;
-  std::map<std::string, JoinedNode> nodes_;
+  std::map<std::string, LedgerNode> nodes_;
 };
 
 }  // namespace
 
 Ledger QueryLedger(Fleet& fleet, const Window& window, const Selection& selection,
                    const std::string& by) {
-  const Plan plan = window.length_ms() > 0 ? PlanWindow(fleet, window, {}) : Plan{.window = window};
-  Bookkeeper bookkeeper(plan);
-  for (const Portion& portion : Apportion(fleet, Subject::kContainer, plan))
-    bookkeeper.Read(portion);
-  Ledger ledger = bookkeeper.Close(selection, by);
+  const Plan plan =
+      window.length_ms() > 0 ? PlanWindow(fleet, window, {}) : PlanWithoutSamples(fleet, window);
+  Ledger ledger = Bookkeeper(fleet, plan).Close(selection, by);
   std::vector<std::string> unknown;
   for (const LedgerNode& node : ledger.nodes) {
     if (!node.sampled) unknown.push_back(node.node);

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "queries/containers.h"
+#include "queries/read/plan.h"
+#include "queries/read/selection.h"
 
 namespace headroom {
 
@@ -29,6 +30,9 @@ struct Charge {
   double allocated_gib_hours = 0;
   std::optional<double> used_core_hours;
   std::optional<double> used_gib_hours;
+  // Allocated and not used. One run never offsets another.
+  std::optional<double> wasted_core_hours;
+  std::optional<double> wasted_gib_hours;
 };
 
 struct LedgerLine {
@@ -59,7 +63,8 @@ struct Ledger {
   std::vector<LedgerNode> nodes;
 };
 
-// All of it is derived from the spells of the containers that were alive; no counter is kept.
+// All of it is derived from the limits of the containers that were alive, and from what
+// was reserved for their pods; no counter is kept.
 Ledger QueryLedger(Fleet& fleet, const Window& window, const Selection& selection,
                    const std::string& by);
 

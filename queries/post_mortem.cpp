@@ -1,9 +1,9 @@
 #include "queries/post_mortem.h"
 
 #include <algorithm>
-#include <map>
+#include <array>
+#include <ranges>
 
-#include "queries/portion.h"
 #include "schema/model/quantity.h"
 
 namespace headroom {
@@ -11,53 +11,125 @@ namespace {
 
 constexpr size_t kMostNeighbours = 5;
 
-std::vector<Container> RunsUpTo(Fleet& fleet, const Selection& selection, int64_t to_ms) {
-  const std::vector<Members> selected = Select(fleet, selection);
-  std::map<std::string, Container> by_id;
-  for (const Portion& portion : Apportion(fleet, Subject::kContainer, {{0, to_ms}}, selected)) {
-    for (const int64_t row : portion.members().value_or(std::vector<int64_t>())) {
-      const Container run = portion.ContainerAt(row);
-      if (run.identity.started_ms <= to_ms) by_id[run.identity.container_id] = run;
-    }
-  }
-  std::vector<Container> runs;
-  runs.reserve(by_id.size());
-  for (auto& [container_id, run] : by_id) runs.push_back(std::move(run));
-  std::ranges::sort(runs, std::greater{}, [&](const Container& run) {
-    return std::pair(run.ended_ms.value_or(INT64_MAX), run.identity.started_ms);
+// Newest first.
+std::deque<Run> RunsUpTo(Fleet& fleet, const Selection& selection, int64_t to_ms) {
+  std::deque<Run> runs = CatalogueRuns(fleet, {{kAllTime.from_ms, to_ms}}, selection);
+  std::erase_if(runs, [&](const Run& run) { return run.container.identity.started_ms > to_ms; });
+  HidePauses(runs);
+  std::ranges::sort(runs, std::greater{}, [](const Run& run) {
+    const Container& container = run.container;
+    return std::tuple(container.ended_ms.value_or(INT64_MAX), container.identity.started_ms,
+                      std::string_view(container.identity.container_id));
   });
   return runs;
 }
 
-std::vector<MemoryPoint> MemoryOf(const RunHistory& run) {
+constexpr std::array kMemoryParts{Metric::kMemoryAnon, Metric::kMemoryFile, Metric::kMemoryShmem,
+                                  Metric::kMemoryKernel, Metric::kMemoryKernelReclaimable};
+
+HistoryRequest WithMemoryParts(std::vector<Metric> metrics, int64_t step_ms = 0) {
+  metrics.insert(metrics.end(), kMemoryParts.begin(), kMemoryParts.end());
+  return {std::move(metrics), step_ms};
+}
+
+std::vector<MemoryPoint> MemoryOf(const History& history, bool was_oom_killed) {
+  using enum Metric;
   std::vector<MemoryPoint> points;
-  for (const HistoryPoint& point : run.points) {
-    if (const std::optional<double> bytes = point.readings.front().mean) {
-      points.push_back({point.unix_ms, *bytes});
-    }
+  if (history.runs.empty()) return points;
+  for (const HistoryPoint& point : history.runs.front().points) {
+    const auto bytes_of = [&](Metric metric) {
+      const std::optional<double> bytes = history.MeanOf(point, metric);
+      // The kernel drops its caches before it kills, so a kill shows that there were none to drop.
+      return !bytes && metric == kMemoryKernelReclaimable && was_oom_killed ? 0 : bytes;
+    };
+    const std::optional<double> bytes = UnreclaimableBytes(bytes_of);
+    if (!bytes) continue;
+    const double kernel_bytes = bytes_of(kMemoryKernel).value_or(0);
+    points.push_back({point.unix_ms, *bytes, bytes_of(kMemoryAnon).value_or(0),
+                      bytes_of(kMemoryShmem).value_or(0),
+                      kernel_bytes - bytes_of(kMemoryKernelReclaimable).value_or(kernel_bytes)});
   }
   return points;
 }
 
-MemoryShape ShapeOfRun(Fleet& fleet, const PostMortem& report, const Selection& itself) {
-  if (report.history.runs.empty() || !report.status) return {};
-  const int64_t to_ms = report.plan.window.to_ms;
+Paging LastPagingOf(const History& history, std::optional<double> limit_bytes) {
+  using enum Metric;
+  constexpr double kPageBytes = 4096;
+  Paging paging;
+  std::optional<double> stalled_s;
+  for (const HistoryPoint& point : std::views::reverse(history.runs.front().points)) {
+    const double covered_s = ToSeconds(point.covered_ms);
+    const auto sum_of = [&](Metric metric) {
+      return history.MeanOf(point, metric).value_or(0) * covered_s;
+    };
+    paging.refault_bytes += sum_of(kRefaults) * kPageBytes;
+    paging.major_faults += sum_of(kMajorFaults);
+    paging.cache_bytes =
+        std::max(paging.cache_bytes, (sum_of(kMemoryFile) - sum_of(kMemoryShmem)) / covered_s);
+    paging.is_at_limit =
+        paging.is_at_limit || RatioIfKnown(history.MeanOf(point, kMemoryUsage), limit_bytes) >= 0.9;
+    AddIfKnown(stalled_s, ScaledIfKnown(history.MeanOf(point, kMemoryPressure), covered_s));
+    paging.duration_ms += point.covered_ms;
+    if (paging.duration_ms >= kMinuteMs) break;
+  }
+  paging.pressure_ratio = RatioIfKnown(stalled_s, ToSeconds(paging.duration_ms));
+  return paging;
+}
+
+Symptoms SymptomsOf(Fleet& fleet, const PostMortem& report, const ContainerStatus& status,
+                    const Selection& itself) {
+  const Window& window = report.plan.window;
+  const Summary& summary = status.usage.summary;
+  const std::optional<double> forks_refused = summary.Total(Metric::kForksRefused);
+  Symptoms symptoms{.limit_bytes = status.limits.memory_bytes.in_effect,
+                    .was_oom_killed = summary.Total(Metric::kOomKills) > 0 ||
+                                      (report.ended() && report.container.ending.oom_killed),
+                    .ended_abnormally = report.abnormal,
+                    .met_task_limit = forks_refused ? forks_refused > 0
+                                                    : RatioIfKnown(summary.Max(Metric::kPids),
+                                                                   status.limits.pids) >= 1};
+  if (report.history.runs.empty()) return symptoms;
+  symptoms.paging = LastPagingOf(report.history, symptoms.limit_bytes);
+
   std::vector<MemoryPoint> lifelong;
+  const int64_t life_ms = report.container.LifeUpTo(window.to_ms).length_ms();
   // A slow leak is flat over a few minutes.
-  if (const int64_t life_ms = report.container.LifeUpTo(to_ms).length_ms(); life_ms > kHourMs) {
-    const History longer =
-        QueryHistory(fleet, {to_ms - std::min(life_ms, 7 * kDayMs), to_ms}, itself,
-                     {{Metric::kMemory}, life_ms > kDayMs ? kHourMs : SpanMs(Tier::kFiveMinutes)});
-    if (!longer.runs.empty()) lifelong = MemoryOf(longer.runs.front());
+  if (life_ms > window.length_ms()) {
+    const int64_t step_ms =
+        life_ms > kHourMs ? SpanMs(life_ms > kDayMs ? Tier::kHour : Tier::kFiveMinutes) : kMinuteMs;
+    lifelong =
+        MemoryOf(QueryHistory(fleet, {window.to_ms - std::min(life_ms, 7 * kDayMs), window.to_ms},
+                              itself, WithMemoryParts({Metric::kMemory}, step_ms)),
+                 symptoms.was_oom_killed);
   }
   const bool hit_its_limit = std::ranges::any_of(report.events, [&](const RecordedEvent& event) {
-    return event.kind == "oom_kill" && event.container &&
-           event.unix_ms > report.plan.window.from_ms &&
+    return event.kind == "oom_kill" && event.container && event.unix_ms > window.from_ms &&
            event.container->identity.container_id == report.container.identity.container_id &&
            event.detail_json.find(R"("limit":"own")") != std::string::npos;
   });
-  return ShapeOf(MemoryOf(report.history.runs.front()), lifelong,
-                 hit_its_limit ? report.status->limits.memory_bytes.in_effect : std::nullopt);
+  symptoms.shape =
+      ShapeOf({MemoryOf(report.history, symptoms.was_oom_killed), lifelong,
+               life_ms <= window.length_ms(), hit_its_limit ? symptoms.limit_bytes : std::nullopt});
+  return symptoms;
+}
+
+void AddProcesses(Fleet& fleet, const Run& run, PostMortem& report) {
+  const MemoryShape& shape = report.symptoms.shape;
+  const int64_t top_ms = shape.is_rise() ? std::min(shape.to.unix_ms, report.plan.window.to_ms)
+                                         : report.plan.window.to_ms;
+  report.processes = FindProcessList(fleet, run, {kAllTime.from_ms, top_ms}, Pick::kLast);
+  if (!shape.is_rise() || !report.processes) return;
+  std::optional<StoredProcessList> earlier =
+      FindProcessList(fleet, run, {kAllTime.from_ms, shape.from.unix_ms}, Pick::kLast);
+  if (!earlier) earlier = FindProcessList(fleet, run, {shape.from.unix_ms, top_ms}, Pick::kFirst);
+  const std::optional<ProcessGrowth> grower =
+      earlier ? ProcessThatGrew(*earlier, *report.processes) : std::nullopt;
+  if (!grower) return;
+  // A process is named only if it explains half of the rise, or of the part that the lists saw.
+  const Window rise{shape.from.unix_ms, shape.to.unix_ms};
+  const double seen_bytes =
+      (shape.to.bytes - shape.from.bytes) * ShareOfWindow(rise, {grower->between});
+  if (seen_bytes > 0 && 2 * grower->growth_bytes() >= seen_bytes) report.grower = grower;
 }
 
 std::vector<Neighbour> GrowingNeighbours(Fleet& fleet, const PostMortem& report) {
@@ -72,7 +144,8 @@ std::vector<Neighbour> GrowingNeighbours(Fleet& fleet, const PostMortem& report)
     const Identity& identity = run.container.identity;
     const std::optional<double> last_bytes = run.points.back().readings.front().max;
     if (identity.name == subject.name || identity.container_id == subject.parent_id ||
-        !last_bytes || run.container.ended_ms.value_or(INT64_MAX) < during.to_ms) {
+        identity.is_pause() || !last_bytes ||
+        run.container.ended_ms.value_or(INT64_MAX) < during.to_ms) {
       continue;
     }
     const double to_bytes = last_bytes.value_or(0);
@@ -95,7 +168,9 @@ std::vector<RecordedEvent> EventsBefore(Fleet& fleet, const PostMortem& report) 
   const Identity& subject = report.container.identity;
   // What ended it is noticed a tick after its last sample, or reported by its runtime later still.
   const int64_t noticed_ms =
-      window.to_ms + (report.ended ? report.plan.resolution_ms + kMinuteMs : 0);
+      report.ended() ? std::max(window.to_ms, report.container.ending.exited_ms.value_or(0)) +
+                           report.plan.resolution_ms + kMinuteMs
+                     : window.to_ms;
   std::vector<RecordedEvent> events =
       QueryEvents(fleet, {std::min(window.from_ms, window.to_ms - kHourMs), noticed_ms},
                   {.filters = {{"node", report.container.node}}}, {});
@@ -112,32 +187,38 @@ std::vector<RecordedEvent> EventsBefore(Fleet& fleet, const PostMortem& report) 
 }  // namespace
 
 PostMortem QueryPostMortem(Fleet& fleet, const Window& window, const Selection& selection) {
-  std::vector<Container> runs = RunsUpTo(fleet, selection, window.to_ms);
+  std::deque<Run> runs = RunsUpTo(fleet, selection, window.to_ms);
   if (runs.empty()) throw Error(ExplainAbsence(fleet, selection));
-  const auto has_ended = [&](const Container& run) {
-    return run.ended_ms && *run.ended_ms <= window.to_ms;
-  };
-  const auto abnormal = std::ranges::find_if(runs, [&](const Container& run) {
-    return has_ended(run) && (run.ending.oom_killed || run.ending.exit_code.value_or(0) != 0);
+  const auto abnormal = std::ranges::find_if(runs, [&](const Run& run) {
+    return run.StateAt(window.to_ms) == RunState::kExited && run.container.ending.is_abnormal();
   });
-  const auto chosen = abnormal == runs.end() ? runs.begin() : abnormal;
-  PostMortem report{
-      .container = *chosen, .ended = has_ended(*chosen), .abnormal = abnormal != runs.end()};
-  runs.erase(chosen);
-  report.other_runs = std::move(runs);
+  const Run& chosen = abnormal == runs.end() ? runs.front() : *abnormal;
+  PostMortem report{.container = chosen.container,
+                    .state = chosen.StateAt(window.to_ms),
+                    .abnormal = abnormal != runs.end()};
+  // A run whose node stopped is shown as it was last seen.
+  const int64_t to_ms = std::min(window.to_ms, chosen.KnownUntilMs());
+  for (Run& run : runs) {
+    if (&run != &chosen) report.other_runs.push_back(std::move(run.container));
+  }
 
-  const int64_t to_ms = report.container.LifeUpTo(window.to_ms).to_ms;
-  const Selection itself{.names = {report.container.identity.container_id}};
+  const Selection itself{.filters = {{"node", report.container.node}},
+                         .container_ids = {report.container.identity.container_id}};
   Status status = QueryStatus(fleet, {to_ms - window.length_ms(), to_ms}, itself);
   report.plan = status.plan;
   report.plan.window.to_ms = to_ms;
-  if (status.containers.empty()) return report;
-  report.status = std::move(status.containers.front());
-  using enum Metric;
-  report.history =
-      QueryHistory(fleet, report.plan.window, itself, {{kMemory, kCpu, kMemoryAnon, kMemoryFile}});
   report.events = EventsBefore(fleet, report);
-  report.shape = ShapeOfRun(fleet, report, itself);
+  if (status.containers.empty()) return report;
+  report.never_sampled = status.containers.front().usage.summary.samples == 0;
+  if (report.never_sampled) return report;
+  report.status.emplace(std::move(status.containers.front())).state = report.state;
+  using enum Metric;
+  report.history = QueryHistory(
+      fleet, report.plan.window, itself,
+      WithMemoryParts({kMemory, kCpu, kMemoryUsage, kRefaults, kMajorFaults, kMemoryPressure}));
+  report.symptoms = SymptomsOf(fleet, report, *report.status, itself);
+  report.verdict = VerdictOn(report.symptoms);
+  AddProcesses(fleet, chosen, report);
   report.neighbours = GrowingNeighbours(fleet, report);
   return report;
 }

@@ -6,8 +6,9 @@
 
 #include "queries/events.h"
 #include "queries/history.h"
-#include "queries/memory_shape.h"
+#include "queries/processes.h"
 #include "queries/status.h"
+#include "queries/verdict.h"
 
 namespace headroom {
 
@@ -20,16 +21,22 @@ struct Neighbour {
 
 struct PostMortem {
   Container container;
-  bool ended = false;     // By the time asked about.
-  bool abnormal = false;  // OOM-killed, or with an exit code other than 0.
-  Plan plan;              // Its last minutes.
+  RunState state = RunState::kUnknown;  // At the time asked about.
+  bool abnormal = false;                // It ended, and is known not to have completed.
+  bool never_sampled = false;
+  Plan plan;  // Its last minutes.
   std::optional<ContainerStatus> status;
-  History history;  // Memory, CPU, anonymous memory and cache, in that order.
-  MemoryShape shape;
+  History history;  // Memory and CPU come first.
+  Symptoms symptoms;
+  Verdict verdict = Verdict::kUnclear;
+  std::optional<StoredProcessList> processes;  // At the top of a rise, or else its last.
+  std::optional<ProcessGrowth> grower;
   // Its kills and resizes and the node's troubles, in the hour before or the window if longer.
   std::vector<RecordedEvent> events;
   std::vector<Neighbour> neighbours;  // Those that grew most, first.
   std::vector<Container> other_runs;  // Newest first.
+
+  [[nodiscard]] bool ended() const { return state == RunState::kExited; }
 };
 
 // Of the latest abnormal ending among the selection up to the window's end; else of the run that

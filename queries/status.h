@@ -1,34 +1,46 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
 
-#include "queries/containers.h"
-#include "queries/usage.h"
+#include "queries/read/usage.h"
 
 namespace headroom {
 
 struct ContainerStatus {
   Container container;
-  bool running = false;  // At the window's end.
-  double coverage = 0;   // The share of its life within the window that was sampled.
-  Limits limits;         // At its newest sample in the window.
+  RunState state = RunState::kUnknown;  // At the window's end.
+  double coverage = 0;                  // The share of its life within the window that was sampled.
+  Limits limits;                        // At its newest sample in the window.
   Usage usage;
+  std::optional<int64_t> memory_time_left_ms;  // See AddTimeLeft.
+
+  [[nodiscard]] bool running() const { return state == RunState::kRunning; }
+  [[nodiscard]] bool exited() const { return state == RunState::kExited; }
 };
 
 struct Status {
   Plan plan;
-  std::vector<ContainerStatus> containers;      // Worst first.
   std::map<std::string, double> node_coverage;  // Of every node in the files.
+  size_t count = 0;                             // Of its containers.
+  // Worst first. They are here, unless there are too many to hold: then `stream` reads them.
+  std::vector<ContainerStatus> containers;
+  using Visitor = std::function<void(const ContainerStatus&)>;
+  std::function<void(const Visitor&)> stream;
+
+  void ForEach(const Visitor& visit) const;
 };
 
-// Every selected container that has a sample in the window. A run found in two files counts once.
-Status QueryStatus(Fleet& fleet, const Window& window, const Selection& selection);
+// Every selected container that has a sample in the window, or died there before its first. With
+// more runs than `most_held` the answer is streamed, and the fleet must outlive it.
+Status QueryStatus(Fleet& fleet, const Window& window, const Selection& selection,
+                   size_t most_held = SIZE_MAX);
 
 struct NodeStatus {
   std::string node;
-  Capacity capacity;    // At its newest sample in the window, or else the latest known.
+  Capacity capacity;    // At its newest sample in the window, or else at the window's end.
   double coverage = 0;  // The share of the window that was sampled.
   Usage usage;
 };

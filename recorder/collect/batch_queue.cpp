@@ -41,6 +41,9 @@ void BatchQueue::DropOldest() {
   heir.containers.insert(heir.containers.begin(), dropped.containers.begin(),
                          dropped.containers.end());
   samples_ += std::ssize(dropped.containers);
+  dropped.exit_reports.resize(std::min(dropped.exit_reports.size(), kMostCarried));
+  heir.exit_reports.insert(heir.exit_reports.begin(), dropped.exit_reports.begin(),
+                           dropped.exit_reports.end());
 }
 
 std::optional<Batch> BatchQueue::Pop(int64_t timeout_ms) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <thread>
 
 #include "recorder/sources/process_stat.h"
@@ -16,6 +17,9 @@ constexpr int64_t kEagerTicks = 4;
 constexpr int64_t kTicksBetweenLooks = 16;
 // On a busy machine, that can take this long.
 constexpr int64_t kSettlingMs = 30 * kSecondMs;
+// Starting a task takes at least this much CPU, which bounds how many a tick can have started.
+constexpr double kLeastForkUs = 10;
+constexpr double kMostForksInATick = 1000;
 
 Identity IdentityOf(const FoundCgroup& cgroup, const CgroupContext& context) {
   return {.container_id = StableHash(
@@ -25,6 +29,12 @@ Identity IdentityOf(const FoundCgroup& cgroup, const CgroupContext& context) {
 }
 
 bool HasAnything(const CgroupUse& use) { return use.cpu_us || use.usage_bytes || use.pids; }
+
+// runc runs itself again through /proc/self/exe or /proc/self/fd/N before it takes a name.
+bool IsRuntimeHelper(std::string_view comm) {
+  return comm.starts_with("runc") || comm == "exe" || ParseCount(comm) || comm == "crun" ||
+         comm == "slurmstepd";
+}
 
 bool BecameUnknown(const Limit& before, const Limit& now) {
   return before.state != LimitState::kUnknown && now.state == LimitState::kUnknown;
@@ -36,7 +46,8 @@ CgroupSeries::CgroupSeries(std::shared_ptr<FoundCgroup> cgroup, CgroupContext& c
     : cgroup_(std::move(cgroup)),
       context_(context),
       profile_(IdentityOf(*cgroup_, context), cgroup_->classification.description),
-      use_reader_(context.mounts, cgroup_->paths, context.budget),
+      use_reader_(context.mounts, cgroup_->paths, context.budget,
+                  cgroup_->classification.payload_child),
       // A unit that is recorded again after a container left it is new no longer.
       is_new_(std::exchange(cgroup_->is_new, false)) {
   const Hierarchy& anchor = context.mounts.hierarchies()[cgroup_->anchor];
@@ -48,7 +59,8 @@ std::optional<Sample> CgroupSeries::Take(const Tick& tick) {
   const bool look = ticks_ < kEagerTicks || (ticks_ + cgroup_->serial) % kTicksBetweenLooks == 0;
   if (look && !member_) FindMember(tick);
   if (look && !first) context_.discovery.Locate(*cgroup_, member_);
-  const bool is_due = FollowPaths() || context_.rota.IsDue(cgroup_->serial, kLongestUnreadMs);
+  const bool is_due =
+      FollowPaths() || context_.refresh_schedule.IsDue(cgroup_->serial, kLongestUnreadMs);
   const bool host_had_oom_kill = context_.host_gains.Get(Metric::kOomKills) > 0;
   if (first || host_had_oom_kill) use_reader_.CountChildOomKills();
 
@@ -61,7 +73,7 @@ std::optional<Sample> CgroupSeries::Take(const Tick& tick) {
   if (first) interval_.StartAt(read_at_us - (tick.time.monotonic_ms * 1000 - tick.previous_us));
   const int64_t interval_ms = interval_.ElapsedMs(read_at_us, tick.nominal_ms);
   if (use) {
-    stillness_.Note(*use != use_, tick.time.monotonic_ms);
+    idle_detector_.Note(*use != use_, tick.time.monotonic_ms);
     use_ = std::move(*use);
   }
   if (first) Begin(tick, interval_ms);
@@ -76,8 +88,29 @@ std::optional<Sample> CgroupSeries::Take(const Tick& tick) {
   const TrafficGain network = TakeNetwork(tick, cpu_us == 0);
   sample.amounts.Set(Metric::kNetRx, network.in_bytes);
   sample.amounts.Set(Metric::kNetTx, network.out_bytes);
+  is_being_set_up_ = is_being_set_up_ && is_new_ && IsSettling(tick) && AwaitsItsProgram();
   TakeLimits(tick, is_due);
   return sample;
+}
+
+// A runtime makes the cgroup, moves a helper of its own in, sets the limits, and only then runs
+// the program.
+bool CgroupSeries::AwaitsItsProgram() const {
+  if (!member_) return use_.pids == 0;
+  const std::optional<ProcessStat> process = ReadProcessStat(context_.proc, *member_);
+  return !process || IsRuntimeHelper(process->comm);
+}
+
+std::string CgroupSeries::MemoryFolder() const {
+  const CgroupPlace place = context_.mounts.PlaceOf(Controller::kMemory, cgroup_->paths);
+  return place.hierarchy != nullptr ? std::string(place.folder) : cgroup_->path;
+}
+
+Count CgroupSeries::ReadOomKills() {
+  CgroupUse use;
+  use_reader_.CountChildOomKills();
+  use_reader_.ReadDetails(use);
+  return use.oom_kills;
 }
 
 std::optional<CgroupUse> CgroupSeries::ReadUse(bool in_full) {
@@ -85,19 +118,30 @@ std::optional<CgroupUse> CgroupSeries::ReadUse(bool in_full) {
   if (use.disks) context_.disks.KeepLowestLayer(*use.disks);
   if (use.disks && use.disks->empty() && !context_.counts_disk_bytes) use.disks.reset();
   if (!in_full) {
-    if (stillness_.is_still() && use.cpu_us && use.cpu_us == use_.cpu_us &&
+    if (idle_detector_.is_still() && use.cpu_us && use.cpu_us == use_.cpu_us &&
         use.usage_bytes == use_.usage_bytes && use.disks == use_.disks) {
       return std::nullopt;
     }
     // The host counts all that its cgroups do, so theirs stand still while its own do.
     const Amounts& host = context_.host_gains;
     if (host.Get(Metric::kCpuPressure) == 0) use.cpu_stall_us = use_.cpu_stall_us;
-    if (host.Get(Metric::kMemoryPressure) == 0) use.memory_stall_us = use_.memory_stall_us;
+    if (host.Get(Metric::kMemoryPressure) == 0) {
+      use.memory_stall_us = use_.memory_stall_us;
+      use.high_events = use_.high_events;  // Each of them is a stall.
+    }
     if (host.Get(Metric::kIoPressure) == 0) use.io_stall_us = use_.io_stall_us;
     if (host.Get(Metric::kOomKills) == 0) {
       use.oom_kills = use_.oom_kills;
       use.limit_ooms = use_.limit_ooms;
     }
+    const double tasks_left = profile_.kernel_limits().pids.value_or(INFINITY) -
+                              static_cast<double>(use_.pids.value_or(0));
+    const double most_forks = use.cpu_us && use_.cpu_us
+                                  ? static_cast<double>(*use.cpu_us - *use_.cpu_us) / kLeastForkUs
+                                  : INFINITY;
+    if (tasks_left > std::min(kMostForksInATick, most_forks))
+      use.forks_refused = use_.forks_refused;
+    use.kernel_bytes = use_.kernel_bytes;
   }
   use_reader_.ReadDetails(use);
   return use;
@@ -105,16 +149,19 @@ std::optional<CgroupUse> CgroupSeries::ReadUse(bool in_full) {
 
 Amounts CgroupSeries::TakeAmounts(int64_t interval_ms) {
   using enum Metric;
-  const int64_t most_stall_us = context_.rota.thrifty() ? interval_ms * 1000 : INT64_MAX;
+  const int64_t most_stall_us = context_.refresh_schedule.lazy() ? interval_ms * 1000 : INT64_MAX;
   Amounts amounts;
-  amounts.Set(kCpu, cpu_.Gain(use_.cpu_us));
-  amounts.Set(kCpuSystem, system_.Gain(use_.system_us));
-  amounts.Set(kCpuPeriods, periods_.Gain(use_.periods));
-  amounts.Set(kCpuThrottledPeriods, throttled_periods_.Gain(use_.throttled_periods));
+  for (size_t index = 0; index < kCountedMetrics.size(); ++index) {
+    const auto [metric, reading] = kCountedMetrics[index];
+    amounts.Set(metric, counters_[index].Gain(use_.*reading));
+  }
   amounts.Set(kMemory, use_.WorkingSetBytes());
   amounts.Set(kMemoryUsage, use_.usage_bytes);
   amounts.Set(kMemoryAnon, use_.anon_bytes);
   amounts.Set(kMemoryFile, use_.file_bytes);
+  amounts.Set(kMemoryShmem, use_.shmem_bytes);
+  amounts.Set(kMemoryKernel, use_.kernel_bytes);
+  amounts.Set(kMemoryKernelReclaimable, use_.kernel_reclaimable_bytes);
   amounts.Set(kSwap, use_.swap_bytes);
   amounts.Set(kMemoryPeak, use_.peak_bytes);
   amounts.Set(kCpuPressure, cpu_stall_.Gain(use_.cpu_stall_us, most_stall_us));
@@ -143,10 +190,8 @@ void CgroupSeries::Begin(const Tick& tick, int64_t interval_ms) {
 }
 
 void CgroupSeries::StartCountersFromZero() {
-  for (Counter* counter :
-       {&cpu_, &system_, &periods_, &throttled_periods_, &oom_kills_, &limit_ooms_}) {
-    counter->StartFromZero();
-  }
+  for (Counter& counter : counters_) counter.StartFromZero();
+  for (Counter* counter : {&oom_kills_, &limit_ooms_}) counter->StartFromZero();
   for (StallCounter* counter : {&cpu_stall_, &memory_stall_, &io_stall_}) counter->StartFromZero();
   disks_.StartFromZero();
 }
@@ -189,8 +234,8 @@ bool CgroupSeries::FollowPaths() {
 TrafficGain CgroupSeries::TakeNetwork(const Tick& tick, bool is_resting) {
   const NetworkMeter::Asker asker{
       .is_new = is_new_ && IsSettling(tick),
-      .must_read =
-          IsSettling(tick) || context_.rota.IsDue(cgroup_->serial, kLongestUnreadNetworkMs),
+      .must_read = IsSettling(tick) ||
+                   context_.refresh_schedule.IsDue(cgroup_->serial, kLongestUnreadNetworkMs),
       .is_resting = is_resting};
   // A runtime's first process starts on the host's network, and moves to its own a moment later.
   if (IsSettling(tick) && tap_.on_host_network) tap_ = {};
@@ -202,12 +247,12 @@ TrafficGain CgroupSeries::TakeNetwork(const Tick& tick, bool is_resting) {
 }
 
 Limits CgroupSeries::ReadLimits(const Tick& tick) {
+  const Classification& classification = cgroup_->classification;
   if (!limit_reader_) {
-    limit_reader_ =
-        std::make_unique<CgroupLimitReader>(context_.mounts, cgroup_->paths, context_.limit_tree,
-                                            cgroup_->classification.payload_child);
+    limit_reader_ = std::make_unique<CgroupLimitReader>(
+        context_.mounts, cgroup_->paths, context_.limit_tree, classification.payload_child);
   }
-  Limits limits = limit_reader_->Read(tick.machine_cpus);
+  Limits limits = limit_reader_->Read(tick.machine_cpus, classification.cpuset_is_shared);
   limits.cores_per_vcore = tick.cores_per_vcore;
   // Files that are seldom read are not worth their descriptors.
   if (limit_watch_.is_armed()) limit_reader_.reset();
@@ -221,7 +266,7 @@ void CgroupSeries::TakeLimits(const Tick& tick, bool is_due) {
   const bool has_news = limit_watch_.HasNews(context_.watcher);
   if (!is_due && !has_news && !has_new_inputs && !limits_were_unreadable_) return;
   // A watch that was refused is asked for again only now and then.
-  if (context_.rota.thrifty() && (limit_watch_.is_armed() ? has_news : is_due)) {
+  if (context_.refresh_schedule.lazy() && (limit_watch_.is_armed() ? has_news : is_due)) {
     limit_watch_.Arm(context_.watcher, context_.mounts, cgroup_->paths,
                      cgroup_->classification.payload_child);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <string>
@@ -7,9 +8,9 @@
 
 #include "recorder/collect/counter.h"
 #include "recorder/collect/discovery.h"
+#include "recorder/collect/lazy_reads.h"
 #include "recorder/collect/network_meter.h"
 #include "recorder/collect/profile.h"
-#include "recorder/collect/thrift.h"
 #include "recorder/collect/tick.h"
 #include "recorder/sources/cgroup_limits.h"
 #include "recorder/sources/cgroup_use.h"
@@ -24,7 +25,7 @@ struct CgroupContext {
   Discovery& discovery;
   DescriptorBudget& budget;
   CgroupWatcher& watcher;
-  const Rota& rota;
+  const RefreshSchedule& refresh_schedule;
   LimitTree& limit_tree;
   NetworkMeter& network;
   DiskStack& disks;
@@ -49,14 +50,33 @@ class CgroupSeries {
   // As of the latest sample.
   [[nodiscard]] const CgroupUse& use() const { return use_; }
   [[nodiscard]] Count limit_ooms_gained() const { return limit_ooms_gained_; }
+  // Whether its program had yet to start, so that its limits may not be the final ones.
+  [[nodiscard]] bool is_being_set_up() const { return is_being_set_up_; }
+  // In the memory hierarchy, or in its first while it has none there.
+  [[nodiscard]] std::string MemoryFolder() const;
+  // Its counter of kills as it stands now.
+  Count ReadOomKills();
 
  private:
+  // The metrics that are the plain gain of one of the kernel's counters.
+  static constexpr auto kCountedMetrics = std::to_array<std::pair<Metric, Count CgroupUse::*>>(
+      {{Metric::kCpu, &CgroupUse::cpu_us},
+       {Metric::kCpuSystem, &CgroupUse::system_us},
+       {Metric::kCpuPeriods, &CgroupUse::periods},
+       {Metric::kCpuThrottledPeriods, &CgroupUse::throttled_periods},
+       {Metric::kCpuThrottled, &CgroupUse::throttled_us},
+       {Metric::kMajorFaults, &CgroupUse::major_faults},
+       {Metric::kRefaults, &CgroupUse::refaults},
+       {Metric::kMemoryHighEvents, &CgroupUse::high_events},
+       {Metric::kForksRefused, &CgroupUse::forks_refused}});
+
   // Nothing while the cgroup rests, so that the last reading stands.
   std::optional<CgroupUse> ReadUse(bool in_full);
   Amounts TakeAmounts(int64_t interval_ms);
   void Begin(const Tick& tick, int64_t interval_ms);
   void StartCountersFromZero();
   [[nodiscard]] bool IsSettling(const Tick& tick) const;
+  [[nodiscard]] bool AwaitsItsProgram() const;
   void FindMember(const Tick& tick);
   // Returns whether they have changed.
   bool FollowPaths();
@@ -76,15 +96,17 @@ class CgroupSeries {
   int64_t paths_version_ = -1;
   int64_t ticks_ = 0;
   bool is_new_ = false;
+  bool is_being_set_up_ = true;
   bool limits_were_unreadable_ = false;
   std::optional<int64_t> member_;
   NetworkMeter::Tap tap_;
 
   CgroupUse use_;
-  Stillness stillness_;
+  IdleDetector idle_detector_;
   Count limit_ooms_gained_;
   IntervalMeter interval_;
-  Counter cpu_, system_, periods_, throttled_periods_, oom_kills_, limit_ooms_;
+  std::array<Counter, kCountedMetrics.size()> counters_;
+  Counter oom_kills_, limit_ooms_;
   StallCounter cpu_stall_, memory_stall_, io_stall_;
   TrafficCounter disks_{TrafficCounter::Arrival::kFromZero};
 };

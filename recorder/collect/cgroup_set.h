@@ -2,16 +2,13 @@
 
 #include <cstdint>
 #include <map>
-#include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "recorder/collect/departures.h"
-#include "recorder/collect/member_watch.h"
-#include "recorder/collect/oom_witness.h"
+#include "recorder/collect/kill_attribution.h"
 #include "recorder/collect/options.h"
-#include "recorder/collect/roll.h"
+#include "recorder/collect/pending_batch.h"
+#include "recorder/collect/recently_exited.h"
 #include "recorder/naming/namer.h"
 
 namespace headroom {
@@ -21,49 +18,51 @@ class CgroupSet {
  public:
   // The references must outlive it. Throws Error when the host has no cgroups.
   CgroupSet(const CollectorOptions& options, const std::string& boot_key, DiskStack& disks,
-            Namer& namer, Departures& departures);
+            Namer& namer, RecentlyExited& recently_exited);
 
-  void Take(const Tick& tick, Roll& roll);
+  // Call it before the first tick. If of another boot, `resumption` has only its times.
+  void Resume(const Resumption& resumption);
+  void Take(const Tick& tick, PendingBatch& pending);
 
   // The container_id of the one that holds a process, given its /proc/PID/cgroup; else empty.
   [[nodiscard]] std::string HolderOf(std::string_view membership) const;
   // The container_id of each that is YARN's, by YARN's id.
   [[nodiscard]] std::map<std::string, std::string> OfYarn() const;
+  [[nodiscard]] std::vector<OpenRun> OpenRuns() const;
   [[nodiscard]] const CgroupMounts& mounts() const { return mounts_; }
+  [[nodiscard]] const KillLog& kill_log() const { return kill_log_; }
 
  private:
-  struct Tracked {
-    Tracked(std::shared_ptr<FoundCgroup> cgroup, CgroupContext& context)
-        : series(std::move(cgroup), context) {}
-
-    CgroupSeries series;
-    MemberWatch members;
-    bool is_yarn = series.cgroup().classification.description.runtime == "yarn";
-    bool sampled = false;
-    bool oom_reported = false;
-    std::optional<int64_t> lively_ticks_since_oom_kill;
-  };
-
   void NoteHostGains(const Amounts& node);
-  void TakeOne(Tracked& tracked, const Tick& tick, Roll& roll);
-  void Bury(const std::vector<std::unique_ptr<Tracked>>& gone, Batch& batch);
-  void TellNamer(Sighting sighting);
+  void TakeOne(LiveRun& run, const Tick& tick, PendingBatch& pending);
+  void End(int64_t serial, const Tick& tick, EndedRuns& ended, Batch& batch);
+  void EndResumed(EndedRuns& ended);
+  void AddShortLived(const std::vector<Discovery::Claimed>& deleted, const Tick& tick,
+                     EndedRuns& ended);
+  void CountKills(LiveRun& run, Batch& batch);
+  void Bury(EndedRun& run, Batch& batch);
+  void TellNamer(LookupRequest request);
 
   Directory host_root_;
   bool vmem_of_all_;
   Namer& namer_;
-  Departures& departures_;
+  RecentlyExited& recently_exited_;
   DescriptorBudget budget_;
   CgroupMounts mounts_;
-  Rota rota_;
+  RefreshSchedule refresh_schedule_;
   CgroupWatcher watcher_;
   Discovery discovery_;
   LimitTree limit_tree_;
   NetworkMeter network_;
   CgroupContext context_;
-  OomWitness oom_witness_;
+  KillLog kill_log_;
+  KillCounters kill_counters_;
+  KillAttribution kill_attribution_;
   double previous_host_kills_ = 0;
-  std::map<int64_t, std::unique_ptr<Tracked>> tracked_;  // By serial, so the oldest comes first.
+  LiveRuns live_;
+  std::vector<OpenRun> resumed_;
+  // The folders of the runs that ended at the last tick, before inotify had told of their removal.
+  std::vector<std::string> removals_owed_;
 };
 
 }  // namespace headroom

@@ -17,8 +17,11 @@ class Collector {
   // Throws Error when the host has no cgroups. The clock must outlive it.
   Collector(CollectorOptions options, const Clock& clock);
 
-  // Keeps the first samples from reaching back into time that an earlier recorder has covered.
-  void ResumeAfter(int64_t unix_ms) { resume_after_ms_ = unix_ms; }
+  // Goes on from an earlier recorder: the first samples do not reach back into its time, and the
+  // kills since its last tick are picked up. Call it before the first tick.
+  void Resume(Resumption resumption);
+  // For a collector that takes over from this one.
+  [[nodiscard]] Resumption Handover() const;
   Batch TakeTick();
 
   // The container_id of the container that held a process at the latest tick, or empty.
@@ -26,11 +29,12 @@ class Collector {
   [[nodiscard]] std::string HolderOf(int64_t pid, std::string_view membership) const;
 
   [[nodiscard]] const CgroupMounts& mounts() const { return cgroups_.mounts(); }
+  [[nodiscard]] const KillLog& kill_log() const { return cgroups_.kill_log(); }
   [[nodiscard]] const CollectorOptions& options() const { return options_; }
 
  private:
   int64_t PreviousTickUs(const Instant& now);
-  void ApplyNames(Roll& roll);
+  void ApplyNames(PendingBatch& pending);
 
   CollectorOptions options_;
   const Clock& clock_;
@@ -41,11 +45,12 @@ class Collector {
   NodeSeries node_;
   Capacity capacity_;
   Namer namer_;
-  Departures departures_;
+  RecentlyExited recently_exited_;
   CgroupSet cgroups_;
   std::optional<YarnTrees> yarn_trees_;
-  std::optional<int64_t> resume_after_ms_;
+  Resumption resumed_from_;
   std::optional<int64_t> previous_tick_us_;
+  std::optional<int64_t> last_tick_ms_;
 };
 
 // Tells this boot of this machine from all others.

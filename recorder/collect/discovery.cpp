@@ -32,6 +32,7 @@ std::vector<int64_t> SortedMembers(const Hierarchy& hierarchy, std::string_view 
 Discovery::Discovery(const CgroupMounts& mounts, CgroupWatcher& watcher,
                      const CollectorOptions& options)
     : mounts_(mounts),
+      host_root_(options.host_root),
       proc_(options.host_root / "proc"),
       cgroup_globs_(options.cgroups),
       exclude_globs_(options.excludes) {
@@ -44,7 +45,7 @@ Discovery::Discovery(const CgroupMounts& mounts, CgroupWatcher& watcher,
 }
 
 std::optional<Classification> Discovery::Claim(const std::string& path) const {
-  std::optional<Classification> claim = Classify(path);
+  std::optional<Classification> claim = Classify(path, host_root_);
   if (claim && claim->claim != Classification::Claim::kOverhead) return claim;
   const auto matches = [&](const std::string& glob) { return MatchesPathGlob(glob, path); };
   if (!std::ranges::any_of(cgroup_globs_, matches)) return claim;
@@ -59,6 +60,23 @@ bool Discovery::IsExcluded(std::string_view path) const {
     if (std::ranges::any_of(exclude_globs_, matches)) return true;
   }
   return false;
+}
+
+std::optional<Discovery::Claimed> Discovery::ContainerAt(std::string_view path) const {
+  if (IsExcluded(path)) return std::nullopt;
+  std::optional<Claimed> holder;
+  // From the inside out: the outermost wins, except that any container wins over a unit.
+  for (; !path.empty(); path = ParentOf(path)) {
+    std::optional<Classification> claim = Claim(std::string(path));
+    if (!claim) continue;
+    const bool is_unit = claim->claim == Classification::Claim::kUnit;
+    if (claim->claim == Classification::Claim::kOverhead) {
+      holder.reset();
+    } else if (!holder || holder->is_unit() || !is_unit) {
+      holder = {std::string(path), std::move(*claim)};
+    }
+  }
+  return holder;
 }
 
 CgroupWalk::Interest Discovery::Judge(const std::string& path) const {
@@ -79,6 +97,14 @@ Discovery::Changes Discovery::Refresh(bool thorough) {
   }
   for (size_t index = 0; index < walked.size(); ++index) {
     for (const CgroupWalk::Found& found : walked[index].added) Add(index, found);
+    if (&mounts_.hierarchies()[index] != mounts_.MemoryHierarchy()) continue;
+    for (const std::string& path : walked[index].deleted) {
+      // Timers start and end units all day long, and few of those are worth a row.
+      std::optional<Claimed> claimed = ContainerAt(path);
+      if (claimed && claimed->path == path && !claimed->is_unit()) {
+        changes_.deleted.push_back(std::move(*claimed));
+      }
+    }
   }
   if (std::exchange(needs_review_, false)) {
     for (const auto& [serial, cgroup] : cgroups_) {

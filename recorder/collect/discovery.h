@@ -29,9 +29,20 @@ struct FoundCgroup {
 // joined across the v1 hierarchies, and none together with an ancestor.
 class Discovery {
  public:
+  // A path at which a container is recorded, whether or not it exists.
+  struct Claimed {
+    std::string path;
+    Classification classification;
+
+    [[nodiscard]] bool is_unit() const {
+      return classification.claim == Classification::Claim::kUnit;
+    }
+  };
   struct Changes {
     std::vector<std::shared_ptr<FoundCgroup>> started;
     std::vector<std::shared_ptr<FoundCgroup>> gone;  // Or no longer to be recorded.
+    // Each removal of a container's folder from the memory hierarchy that inotify has seen.
+    std::vector<Claimed> deleted;
   };
 
   // The mounts and the watcher must outlive it.
@@ -48,6 +59,8 @@ class Discovery {
 
   // The recorded cgroup that holds a process, given the text of its /proc/PID/cgroup.
   [[nodiscard]] const FoundCgroup* HolderOf(std::string_view membership) const;
+  // The container that a cgroup is or lies in, judged by its path alone.
+  [[nodiscard]] std::optional<Claimed> ContainerAt(std::string_view path) const;
 
  private:
   [[nodiscard]] std::optional<Classification> Claim(const std::string& path) const;
@@ -62,6 +75,7 @@ class Discovery {
   void Drop(FoundCgroup& cgroup);
 
   const CgroupMounts& mounts_;
+  Directory host_root_;
   Directory proc_;
   std::vector<std::string> cgroup_globs_;
   std::vector<std::string> exclude_globs_;

@@ -25,7 +25,7 @@ std::optional<TrafficGain> NetworkMeter::Gain(Tap& tap, int64_t pid, Asker asker
     if (shared.served_at_tick == tick_) return TrafficGain{};
     // A pod's first container sleeps while the others talk. The second holder is `namespaces_`.
     const bool is_alone = tap.shared.use_count() == 2;
-    if (asker.is_resting && is_alone && shared.stillness.is_still() &&
+    if (asker.is_resting && is_alone && shared.idle_detector.is_still() &&
         shared.served_at_tick == tick_ - 1) {
       shared.served_at_tick = tick_;
       return TrafficGain{0, 0};
@@ -61,7 +61,7 @@ TrafficGain NetworkMeter::Serve(Namespace& shared, const Traffic& interfaces, As
   const int64_t gained_over_ms = asker.is_resting ? unread_ms : interval_ms;
   gain = {shared.received.Pace(gain.in_bytes, gained_over_ms, interval_ms),
           shared.sent.Pace(gain.out_bytes, gained_over_ms, interval_ms)};
-  shared.stillness.Note(gain.in_bytes != 0 || gain.out_bytes != 0, now_ms_);
+  shared.idle_detector.Note(gain.in_bytes != 0 || gain.out_bytes != 0, now_ms_);
   return gain;
 }
 

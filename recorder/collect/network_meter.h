@@ -7,7 +7,7 @@
 #include <string>
 
 #include "recorder/collect/counter.h"
-#include "recorder/collect/thrift.h"
+#include "recorder/collect/lazy_reads.h"
 #include "recorder/sources/network_namespace.h"
 
 namespace headroom {
@@ -44,7 +44,7 @@ class NetworkMeter {
     int64_t served_at_tick = 0;
     int64_t read_at_ms = 0;
     bool came_with_its_container = false;
-    Stillness stillness;
+    IdleDetector idle_detector;
     LateBytes received;
     LateBytes sent;
   };

@@ -27,9 +27,11 @@ Sample NodeSeries::Take(const Tick& tick, const NodeReading& reading) {
   if (memory.used_bytes && memory.swap_used_bytes) {
     amounts.Set(kVmem, static_cast<double>(*memory.used_bytes + *memory.swap_used_bytes));
   }
-  amounts.Set(kCpuPressure, cpu_stall_.Gain(reading.cpu_stall_us));
-  amounts.Set(kMemoryPressure, memory_stall_.Gain(reading.memory_stall_us));
-  amounts.Set(kIoPressure, io_stall_.Gain(reading.io_stall_us));
+  // On a starved machine the files are read well after the clock, and not equally late each time.
+  const int64_t most_stall_us = sample.interval_ms * 1000;
+  amounts.Set(kCpuPressure, cpu_stall_.Gain(reading.cpu_stall_us, most_stall_us));
+  amounts.Set(kMemoryPressure, memory_stall_.Gain(reading.memory_stall_us, most_stall_us));
+  amounts.Set(kIoPressure, io_stall_.Gain(reading.io_stall_us, most_stall_us));
   amounts.Set(kOomKills, oom_kills_.GainSinceKnown(reading.oom_kills));
   const TrafficGain disk = disks_.Gain(reading.disks);
   amounts.Set(kDiskRead, disk.in_bytes);
@@ -44,10 +46,12 @@ Capacity CapacityOf(const NodeReading& reading, const NodeGrant& given, const No
                     const Capacity& before) {
   const auto memory_bytes = FirstKnown({reading.memory.total_bytes, before.total_memory_bytes});
   const auto cpus = FirstKnown({reading.cpus, before.total_cpu_cores});
-  return {memory_bytes, cpus,
+  return {memory_bytes,
+          cpus,
           FirstKnown({given.memory_bytes, scheduled.memory_bytes, memory_bytes}),
           FirstKnown({given.vcores, scheduled.vcores, cpus}),
-          given.partition.empty() ? scheduled.partition : given.partition};
+          given.partition.empty() ? scheduled.partition : given.partition,
+          scheduled.vcore_is_core};
 }
 
 }  // namespace headroom

@@ -15,7 +15,8 @@ class NodeSeries {
  private:
   bool started_ = false;
   IntervalMeter interval_;
-  Counter busy_, system_, steal_, cpu_stall_, memory_stall_, io_stall_, oom_kills_;
+  Counter busy_, system_, steal_, oom_kills_;
+  StallCounter cpu_stall_, memory_stall_, io_stall_;
   TrafficCounter disks_{TrafficCounter::Arrival::kWithHistory};
   TrafficCounter network_{TrafficCounter::Arrival::kWithHistory};
 };

@@ -25,7 +25,7 @@ struct CollectorOptions {
   NamingOptions naming;
   // Whether files that cannot have changed may go unread. Unless this says otherwise, that goes for
   // the kernel's own files and not for copies, in which anything can change at any time.
-  std::optional<bool> thrifty;
+  std::optional<bool> lazy;
 
   bool operator==(const CollectorOptions&) const = default;
 };

@@ -31,17 +31,17 @@ std::vector<Crossing> OverLimitRule::Judge(const AgedSum& memory, const AgedSum&
     const std::optional<double> limit_bytes = of_vmem ? limits.vmem_bytes : limits.memory_bytes.own;
     const bool at_once = limit_bytes && used.total_bytes > 2 * *limit_bytes;
     const bool over = at_once || (limit_bytes && used.aged_bytes > *limit_bytes);
-    std::optional<Spell>& spell = spells_[of_vmem ? 1 : 0];
-    if (spell && over) {
-      spell->peak_bytes = std::max(spell->peak_bytes, used.total_bytes);
-    } else if (spell) {
+    std::optional<Period>& period = periods_[of_vmem ? 1 : 0];
+    if (period && over) {
+      period->peak_bytes = std::max(period->peak_bytes, used.total_bytes);
+    } else if (period) {
       crossings.push_back({.of_vmem = of_vmem,
-                           .bytes = spell->peak_bytes,
-                           .duration_ms = now.monotonic_ms - spell->since_monotonic_ms,
+                           .bytes = period->peak_bytes,
+                           .duration_ms = now.monotonic_ms - period->since_monotonic_ms,
                            .unix_ms = now.unix_ms});
-      spell.reset();
+      period.reset();
     } else if (over) {
-      spell = {now.monotonic_ms, used.total_bytes};
+      period = {now.monotonic_ms, used.total_bytes};
       crossings.push_back(
           {true, of_vmem, at_once, used.total_bytes, limit_bytes.value_or(0), 0, now.unix_ms});
     }

@@ -44,8 +44,10 @@ void Profile::Describe(const Description& description) {
   identity.workload = description.workload;
   identity.image = description.image;
   identity.labels = description.labels;
+  identity.restart_count = description.restart_count;
   identity_ = std::make_shared<const Identity>(std::move(identity));
   requests_ = description.requests;
+  pod_uid_ = description.pod_uid;
   granted_memory_bytes_ = description.memory_limit_bytes;
   granted_vmem_bytes_ = description.vmem_limit_bytes;
   CombineLimits();
@@ -63,11 +65,11 @@ void Profile::CombineLimits() {
   limits_ = std::make_shared<const Limits>(std::move(limits));
 }
 
-std::optional<Sighting> Profile::TakeSighting() {
-  return std::exchange(has_news_, false) ? std::optional(CurrentSighting()) : std::nullopt;
+std::optional<LookupRequest> Profile::TakeLookupRequest() {
+  return std::exchange(has_news_, false) ? std::optional(CurrentLookupRequest()) : std::nullopt;
 }
 
-Sighting Profile::CurrentSighting() const {
+LookupRequest Profile::CurrentLookupRequest() const {
   return {identity_->container_id, from_path_, identity_->cgroup, identity_->pid, kernel_limits_};
 }
 

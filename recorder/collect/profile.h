@@ -23,18 +23,20 @@ class Profile {
   void Describe(const Description& description);
 
   // What to tell the namer, if there is news since the last call.
-  std::optional<Sighting> TakeSighting();
-  [[nodiscard]] Sighting CurrentSighting() const;
+  std::optional<LookupRequest> TakeLookupRequest();
+  [[nodiscard]] LookupRequest CurrentLookupRequest() const;
 
   [[nodiscard]] const std::shared_ptr<const Identity>& identity() const { return identity_; }
   [[nodiscard]] const std::shared_ptr<const Limits>& limits() const { return limits_; }
   [[nodiscard]] const Limits& kernel_limits() const { return kernel_limits_; }
+  [[nodiscard]] const std::string& pod_uid() const { return pod_uid_; }
 
  private:
   void CombineLimits();
 
   Description from_path_;
   Requests requests_;
+  std::string pod_uid_;
   std::optional<double> granted_memory_bytes_;
   std::optional<double> granted_vmem_bytes_;
   Limits kernel_limits_;

@@ -1,6 +1,7 @@
 #include "recorder/collect/tree_series.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace headroom {
 
@@ -29,6 +30,9 @@ TreeSeries::Taken TreeSeries::Take(const ProcessTable& table, const Instant& now
   amounts.Set(kMemory, use.memory.total_bytes);
   amounts.Set(kVmem, use.vmem.total_bytes);
   amounts.Set(kPids, use.tasks);
+  const int64_t minute = now.boot_ms / kProcessListPeriodMs;
+  lister_.Note(taken.sample, limits, std::exchange(minute_, minute) != minute, now.boot_ms);
+  if (lister_.is_due()) taken.processes = lister_.List(use.processes, 0, now.boot_ms);
   return taken;
 }
 

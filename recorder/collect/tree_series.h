@@ -5,6 +5,7 @@
 
 #include "recorder/collect/counter.h"
 #include "recorder/collect/over_limit.h"
+#include "recorder/collect/process_lister.h"
 #include "recorder/sources/process_tree.h"
 
 namespace headroom {
@@ -16,6 +17,7 @@ class TreeSeries {
     Sample sample;  // With no levels but the peak, once all members have exited.
     std::vector<Crossing> crossings;
     bool is_alive = false;
+    std::shared_ptr<const ProcessList> processes;  // Null unless a list is due.
   };
 
   // The first sample reaches back to `since_us` on the monotonic clock.
@@ -31,6 +33,8 @@ class TreeSeries {
   ProcessTree tree_;
   IntervalMeter interval_;
   OverLimitRule rule_;
+  ProcessLister lister_;
+  int64_t minute_ = 0;  // Since boot, at the latest sample.
   double peak_bytes_ = 0;
 };
 

@@ -58,10 +58,10 @@ YarnLaunches ReadLocalDirs(const Directory& host_root,
 
 }  // namespace
 
-const YarnLaunches& YarnPidFiles::Read(int64_t patience_ms) {
+const YarnLaunches& YarnPidFiles::Read(int64_t timeout_ms) {
   if (reading_.valid()) {
     // A disk that has kept one tick waiting is not waited for again until it has answered.
-    patience_ms = 0;
+    timeout_ms = 0;
   } else {
     try {
       reading_ = std::async(std::launch::async, ReadLocalDirs, host_root_, local_dirs_);
@@ -70,7 +70,7 @@ const YarnLaunches& YarnPidFiles::Read(int64_t patience_ms) {
       return latest_;
     }
   }
-  if (reading_.wait_for(std::chrono::milliseconds(patience_ms)) == std::future_status::ready) {
+  if (reading_.wait_for(std::chrono::milliseconds(timeout_ms)) == std::future_status::ready) {
     latest_ = reading_.get();
   }
   return latest_;

@@ -29,7 +29,7 @@ class YarnPidFiles {
       : host_root_(std::move(host_root)), local_dirs_(std::move(local_dirs)) {}
 
   // The files as they are now, or as last read if the disks take longer than the patience.
-  const YarnLaunches& Read(int64_t patience_ms);
+  const YarnLaunches& Read(int64_t timeout_ms);
 
  private:
   Directory host_root_;

@@ -16,17 +16,17 @@ constexpr int64_t kPidFileSlackMs = kMinuteMs;
 }  // namespace
 
 YarnTrees::YarnTrees(const CollectorOptions& options, std::string boot_key,
-                     const CgroupSet& cgroups, Namer& namer, Departures& departures)
+                     const CgroupSet& cgroups, Namer& namer, RecentlyExited& recently_exited)
     : proc_(options.host_root / "proc"),
       proc_is_kernel_(proc_.IsKernelFilesystem()),
       boot_key_(std::move(boot_key)),
       cgroups_(cgroups),
       namer_(namer),
-      departures_(departures),
+      recently_exited_(recently_exited),
       files_(Directory(options.host_root), options.yarn_local_dirs) {}
 
-void YarnTrees::Take(const Tick& tick, Roll& roll) {
-  FollowFiles(tick, roll.batch);
+void YarnTrees::Take(const Tick& tick, PendingBatch& pending) {
+  FollowFiles(tick, pending.batch);
   const bool needs_scan = std::ranges::any_of(
       runs_, [](const auto& entry) { return entry.second.tree || entry.second.may_start; });
   const std::optional<ProcessTable> table = needs_scan ? ProcessTable::Scan(proc_) : std::nullopt;
@@ -34,11 +34,11 @@ void YarnTrees::Take(const Tick& tick, Roll& roll) {
     if (table && run.may_start) Start(yarn_id, run, *table, tick);
     if (run.tree) {
       run.needed_monotonic_ms = tick.time.monotonic_ms;
-      table ? TakeOne(run, *table, tick, roll) : roll.Add(run.tree->profile, std::nullopt);
+      table ? TakeOne(run, *table, tick, pending) : pending.Add(run.tree->profile, std::nullopt);
     }
     const std::optional<int64_t> exit_code = run.launch.exit_code;
     if (!run.tree && exit_code &&
-        departures_.OfferExitCode(run.container_id, *exit_code, roll.batch)) {
+        recently_exited_.OfferExitCode(run.container_id, *exit_code, pending.batch)) {
       run.container_id.clear();
     }
   }
@@ -48,8 +48,8 @@ void YarnTrees::Take(const Tick& tick, Roll& roll) {
 }
 
 void YarnTrees::FollowFiles(const Tick& tick, Batch& batch) {
-  const int64_t patience_ms = std::min(kLongestWaitForPidFilesMs, tick.nominal_ms / 2);
-  for (const auto& [yarn_id, launch] : files_.Read(patience_ms)) {
+  const int64_t timeout_ms = std::min(kLongestWaitForPidFilesMs, tick.nominal_ms / 2);
+  for (const auto& [yarn_id, launch] : files_.Read(timeout_ms)) {
     Run& run = runs_[yarn_id];
     if (run.launch.pid != launch.pid) {
       End(run, batch);
@@ -93,13 +93,14 @@ void YarnTrees::Start(const std::string& yarn_id, Run& run, const ProcessTable& 
            TreeSeries(proc_, {root->pid, root->start_ticks, from_birth}, tick.previous_us)});
 }
 
-void YarnTrees::TakeOne(Run& run, const ProcessTable& table, const Tick& tick, Roll& roll) {
+void YarnTrees::TakeOne(Run& run, const ProcessTable& table, const Tick& tick,
+                        PendingBatch& pending) {
   auto& [profile, series] = *run.tree;
   const TreeSeries::Taken taken =
       series.Take(table, tick.clock.Now(), tick.nominal_ms, *profile.limits());
-  AddCrossings(taken.crossings, run.container_id, roll.batch);
+  AddCrossings(taken.crossings, run.container_id, pending.batch);
   if (!taken.is_alive || (!series.tree().has_root() && run.launch.exit_code)) {
-    End(run, roll.batch);
+    End(run, pending.batch);
     return;
   }
   if (const FileText membership = proc_.Read(fmt::format("{}/cgroup", run.launch.pid));
@@ -107,18 +108,20 @@ void YarnTrees::TakeOne(Run& run, const ProcessTable& table, const Tick& tick, R
     profile.SetParent(cgroups_.HolderOf(*membership));
   }
   profile.SetKernelLimits({.cores_per_vcore = tick.cores_per_vcore});
-  roll.Add(profile, taken.sample);
-  if (std::optional<Sighting> sighting = profile.TakeSighting()) namer_.Watch(std::move(*sighting));
+  pending.Add(profile, taken.sample);
+  pending.batch.containers.back().processes = taken.processes;
+  if (std::optional<LookupRequest> request = profile.TakeLookupRequest())
+    namer_.Watch(std::move(*request));
 }
 
 void YarnTrees::End(Run& run, Batch& batch) {
   const std::unique_ptr<Tree> tree = std::move(run.tree);
   if (!tree) return;
   AddCrossings(tree->series.Close(batch.time), run.container_id, batch);
-  Sighting sighting = tree->profile.CurrentSighting();
-  sighting.ended = true;
-  namer_.Watch(std::move(sighting));
-  departures_.Add(std::move(tree->profile), {.exit_code = run.launch.exit_code}, false, batch);
+  LookupRequest request = tree->profile.CurrentLookupRequest();
+  request.ended = true;
+  namer_.Watch(std::move(request));
+  recently_exited_.Add(std::move(tree->profile), {.exit_code = run.launch.exit_code}, batch);
 }
 
 std::string YarnTrees::HolderOf(int64_t pid) const {

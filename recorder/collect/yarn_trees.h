@@ -18,10 +18,10 @@ class YarnTrees {
  public:
   // The references must outlive it.
   YarnTrees(const CollectorOptions& options, std::string boot_key, const CgroupSet& cgroups,
-            Namer& namer, Departures& departures);
+            Namer& namer, RecentlyExited& recently_exited);
 
   // After the cgroups have been taken.
-  void Take(const Tick& tick, Roll& roll);
+  void Take(const Tick& tick, PendingBatch& pending);
   // The container_id of the tree that has this process; else empty.
   [[nodiscard]] std::string HolderOf(int64_t pid) const;
 
@@ -40,7 +40,7 @@ class YarnTrees {
 
   void FollowFiles(const Tick& tick, Batch& batch);
   void Start(const std::string& yarn_id, Run& run, const ProcessTable& table, const Tick& tick);
-  void TakeOne(Run& run, const ProcessTable& table, const Tick& tick, Roll& roll);
+  void TakeOne(Run& run, const ProcessTable& table, const Tick& tick, PendingBatch& pending);
   void End(Run& run, Batch& batch);
 
   Directory proc_;
@@ -48,7 +48,7 @@ class YarnTrees {
   std::string boot_key_;
   const CgroupSet& cgroups_;
   Namer& namer_;
-  Departures& departures_;
+  RecentlyExited& recently_exited_;
   YarnPidFiles files_;
   std::map<std::string, Run> runs_;  // By YARN's id.
 };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "recorder/os/log.h"
+#include "recorder/os/partial_file.h"
 #include "recorder/os/writer_lock.h"
 #include "schema/db/file_state.h"
 #include "schema/db/open.h"
@@ -10,13 +11,6 @@
 
 namespace headroom {
 namespace {
-
-void RemoveDatabase(const std::filesystem::path& file) {
-  std::error_code absent;
-  for (const char* ending : {"", "-wal", "-shm", "-journal"}) {
-    std::filesystem::remove(file.string() + ending, absent);
-  }
-}
 
 void RefuseRecorded(Connection& db, const std::filesystem::path& file) {
   if (IsImported(db) || !NewestMs(db)) return;
@@ -36,12 +30,6 @@ void WriteInTransaction(Connection& db, const std::filesystem::path& file,
 }
 
 }  // namespace
-
-ScratchDatabase::ScratchDatabase(std::filesystem::path file) : file_(std::move(file)) {
-  RemoveDatabase(file_);
-}
-
-ScratchDatabase::~ScratchDatabase() { RemoveDatabase(file_); }
 
 std::filesystem::path ScratchFolderOf(const std::filesystem::path& database) {
   return std::filesystem::weakly_canonical(std::filesystem::absolute(database)).parent_path();
@@ -69,17 +57,22 @@ void WriteImport(const std::filesystem::path& database,
     db.Int("PRAGMA wal_checkpoint(TRUNCATE)");
     return;
   }
-  // Nobody sees this file before it is whole, so it needs no journal and is written only once.
-  const ScratchDatabase draft(database.string() + ".importing");
   {
-    Connection db = OpenForWriting(draft.file());
-    db.RunScript("PRAGMA journal_mode = MEMORY");
-    WriteInTransaction(db, database, write);
-    db.RunScript("PRAGMA journal_mode = WAL");
+    // Nobody sees this file before it is whole, so it needs no journal and is written only once.
+    PartialFile draft(database, ".importing");
+    {
+      Connection db = OpenForWriting(draft.path());
+      db.RunScript("PRAGMA journal_mode = MEMORY");
+      WriteInTransaction(db, database, write);
+      db.RunScript("PRAGMA journal_mode = WAL");
+    }
+    // A WAL left by an earlier file of this name would be taken for this one's.
+    std::error_code absent;
+    for (const char* ending : {"-wal", "-shm", "-journal"}) {
+      std::filesystem::remove(database.string() + ending, absent);
+    }
+    draft.Commit();
   }
-  // A WAL left by an earlier file of this name would be taken for this one's.
-  RemoveDatabase(database);
-  std::filesystem::rename(draft.file(), database);
   // Leaves the side files that a reader without write access needs.
   OpenForWriting(database);
 }

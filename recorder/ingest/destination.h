@@ -18,18 +18,4 @@ std::filesystem::path ScratchFolderOf(const std::filesystem::path& database);
 void WriteImport(const std::filesystem::path& database,
                  const std::function<void(Connection&)>& write);
 
-// A database under a name of its own, which is cleared of it before and after.
-class ScratchDatabase {
- public:
-  explicit ScratchDatabase(std::filesystem::path file);
-  ScratchDatabase(const ScratchDatabase&) = delete;
-  ScratchDatabase& operator=(const ScratchDatabase&) = delete;
-  ~ScratchDatabase();
-
-  [[nodiscard]] const std::filesystem::path& file() const { return file_; }
-
- private:
-  std::filesystem::path file_;
-};
-
 }  // namespace headroom

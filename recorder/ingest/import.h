@@ -3,27 +3,31 @@
 #include <filesystem>
 #include <span>
 #include <string>
+#include <vector>
 
-#include "recorder/ingest/columns.h"
 #include "recorder/ingest/options.h"
-#include "recorder/ingest/prometheus_server.h"
+#include "recorder/ingest/prometheus/server.h"
 
 namespace headroom {
 
-// Each of these imports all of its inputs, or throws Error and leaves the database as it was.
-// An input is a file, a folder of them, or `-` for standard input.
+struct ImportRequest {
+  std::filesystem::path database;
+  std::vector<std::string> inputs;  // Files, folders of them, `-` for standard input, or URLs.
+  ImportOptions options;
+  PrometheusRange range;  // What to fetch from a URL.
+  ImportProgress progress;
+};
 
-ImportResult ImportTables(const std::filesystem::path& database,
-                          std::span<const std::string> inputs, TableFormat format,
-                          const ImportOptions& options, const ImportProgress& progress);
+struct ImportFormat {
+  std::string name;
+  std::vector<std::string> endings;  // Of the files that a folder stands for.
+  std::vector<std::string> flags;    // Those that apply. With `since`, an input may be a URL.
+  ImportResult (*load)(const ImportRequest& request, std::span<const std::string> files);
+};
+// The first is the default.
+std::span<const ImportFormat> ImportFormats();
 
-// An input may also be a server's URL, from which `range` is fetched.
-ImportResult ImportPrometheus(const std::filesystem::path& database,
-                              std::span<const std::string> inputs, const PrometheusRange& range,
-                              const ImportOptions& options, const ImportProgress& progress);
-
-// The inputs are only read, and may be in use by their recorders.
-ImportResult ImportDatabases(const std::filesystem::path& database,
-                             std::span<const std::string> inputs, const ImportProgress& progress);
+// Imports all of the inputs, or throws Error and leaves the database as it was.
+ImportResult Import(const ImportFormat& format, const ImportRequest& request);
 
 }  // namespace headroom

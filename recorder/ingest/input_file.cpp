@@ -29,19 +29,12 @@ void RequireModestSize(const InputFile& file) {
                           file.name, FormatBytes(kLargestInputBytes)));
 }
 
+// Databases, archives, workbooks and UTF-16 all have a NUL among their first bytes.
 void RequireText(const std::string& name, std::string_view start) {
-  std::string_view fault;
-  if (start.starts_with("SQLite format 3")) {
-    fault = "is a database: give --from headroom";
-  } else if (start.starts_with("\x1f\x8b") || start.starts_with("\xfd\x37zXZ") ||
-             start.starts_with("\x28\xb5\x2f\xfd") || start.starts_with("BZh9")) {
-    fault = "is compressed: unpack it, or pipe it to `headroom import -`";
-  } else if (start.starts_with("PK\x03\x04")) {
-    fault = "is a workbook or a zip archive: save or unpack it as CSV";
-  } else if (start.find('\0') != std::string_view::npos) {
-    fault = "has NUL bytes, as UTF-16 and binary files do: save it as UTF-8 text";
-  }
-  if (!fault.empty()) throw Error(fmt::format("{} {}", name, fault));
+  if (start.find('\0') == std::string_view::npos) return;
+  throw Error(name +
+              " is not UTF-8 text: if it is compressed, unpack it; if it is a workbook or "
+              "UTF-16, save it as CSV in UTF-8; if it is a database, give --from headroom");
 }
 
 // An endless stream without lines must not fill the disk before its first line is looked at.

@@ -9,25 +9,25 @@
 #include <numeric>
 #include <tuple>
 
+#include "recorder/ingest/prescan.h"
 #include "recorder/ingest/run_writer.h"
-#include "recorder/ingest/survey.h"
 #include "recorder/store/rollup_writer.h"
+#include "schema/db/limits_row.h"
 #include "schema/db/sample_row.h"
-#include "schema/db/spells.h"
 
 namespace headroom {
 namespace {
 
 class StagedLoader {
  public:
-  StagedLoader(Connection& db, Staging& staging, std::vector<SurveyedSeries> surveyed,
+  StagedLoader(Connection& db, Staging& staging, std::vector<PrescannedSeries> prescanned,
                ImportResult& result)
       : db_(db),
         staging_(staging),
-        surveyed_(std::move(surveyed)),
+        prescanned_(std::move(prescanned)),
         result_(result),
-        runs_(surveyed_.size()),
-        was_odd_(surveyed_.size()),
+        runs_(prescanned_.size()),
+        was_odd_(prescanned_.size()),
         samples_(db, Subject::kContainer),
         rollups_(db) {
     OpenRuns();
@@ -35,7 +35,7 @@ class StagedLoader {
 
   void Add(const StagedRow& row) {
     RunWriter* run = runs_[row.series].get();
-    SurveyedSeries& series = surveyed_[row.series];
+    PrescannedSeries& series = prescanned_[row.series];
     if (run == nullptr || row.unix_ms <= series.held_to_ms) return;
     if (row.Has(Slot::kSwitchedOff)) {
       run->SwitchOff();
@@ -48,14 +48,14 @@ class StagedLoader {
       ++overlapping_rows_;
     series.held_to_ms = row.unix_ms;
     const int64_t from_ms = run->Follow(row, sample);
-    Derive(sample, run->limits().yardstick());
+    Derive(sample, run->limits().denominators());
     // A late or early sample does not change the resolution, but a second in a row does.
     const bool odd =
         std::abs(sample.interval_ms - series.usual_interval_ms) * 4 > series.usual_interval_ms;
     const int64_t step_ms =
         odd && was_odd_[row.series] ? sample.interval_ms : series.usual_interval_ms;
     was_odd_[row.series] = odd;
-    waiting_.push_back({run->node(), from_ms, step_ms, {run->row(), run->spell(), sample}});
+    waiting_.push_back({run->node(), from_ms, step_ms, {run->row(), run->version(), sample}});
     if (row.Has(Slot::kStored)) return;
     ++result_.rows_added;
     result_.times = {result_.times ? result_.times->from_ms : row.unix_ms, row.unix_ms};
@@ -69,11 +69,13 @@ class StagedLoader {
     for (const std::unique_ptr<RunWriter>& run : runs_) {
       if (run) run->Finish();
     }
+    std::set<int64_t> nodes;
     for (const auto& [node, span] : coverage_) {
       AddCoverage(db_, node, span);
-      if (!LatestSpell(db_, Subject::kNode, node)) InsertCapacity(db_, node, 0, 0, {});
-      EndAbsentContainers(db_, node);
+      if (!LatestVersion(db_, Subject::kNode, node)) InsertCapacity(db_, node, 0, 0, {});
+      nodes.insert(node);
     }
+    EndAbsentContainers(db_, nodes);
     if (overlapping_rows_ == 0) return;
     result_.notes.push_back(fmt::format(
         "{} rows cover some of the same time as the row before, which then counts twice: "
@@ -95,18 +97,18 @@ class StagedLoader {
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, [&](size_t series) {
       const StagedContainer& container = staging_.containers()[series];
-      return std::tie(container.node, surveyed_[series].first_ms, container.identity.name,
+      return std::tie(container.node, prescanned_[series].first_ms, container.identity.name,
                       container.identity.container_id);
     });
     for (const size_t series : order) {
-      if (!surveyed_[series].first_ms) continue;
+      if (!prescanned_[series].first_ms) continue;
       runs_[series] = std::make_unique<RunWriter>(db_, staging_, series);
       ++result_.containers;
     }
   }
 
   // The time since the row before, unless that is so long that rows are missing.
-  static int64_t IntervalMs(const StagedRow& row, const SurveyedSeries& series) {
+  static int64_t IntervalMs(const StagedRow& row, const PrescannedSeries& series) {
     if (const std::optional<double> given_ms = row.Get(Slot::kIntervalMs)) {
       return std::llround(*given_ms);
     }
@@ -123,8 +125,9 @@ class StagedLoader {
     delta_.bucket = bucket;
     in_order_.clear();
     for (const Waiting& each : waiting_) in_order_.push_back(&each);
-    std::ranges::sort(in_order_, {},
-                      [](const Waiting* each) { return std::pair(each->node, each->row.member); });
+    std::ranges::sort(in_order_, {}, [](const Waiting* each) {
+      return std::pair(each->node, each->row.series_id);
+    });
     for (auto first = in_order_.begin(); first != in_order_.end();) {
       const auto last = std::find_if(first, in_order_.end(), [&](const Waiting* each) {
         return each->node != (*first)->node;
@@ -151,9 +154,10 @@ class StagedLoader {
     for (const Waiting* each : of_one_node) {
       const SampleRow& row = each->row;
       samples_.Add(tick, row);
-      auto& [summary, seen] = delta_.members[static_cast<size_t>(Subject::kContainer)][row.member];
+      auto& [summary, seen] =
+          delta_.series[static_cast<size_t>(Subject::kContainer)][row.series_id];
       seen = {summary.samples == 0 ? unix_ms_ : seen.from_ms, unix_ms_};
-      summary.Add(row.sample, row.spell);
+      summary.Add(row.sample, row.version);
       summary.AddToHistograms(row.sample);
     }
     Window& covered = coverage_.try_emplace(node, span).first->second;
@@ -161,17 +165,17 @@ class StagedLoader {
     covered = {std::min(covered.from_ms, span.from_ms), unix_ms_};
   }
 
-  // Most members are in the next bucket too, so each keeps its place until it misses one.
+  // Most series are in the next bucket too, so each keeps its place until it misses one.
   void WriteBucket() {
-    auto& members = delta_.members[static_cast<size_t>(Subject::kContainer)];
-    std::erase_if(members, [](const auto& entry) { return entry.second.summary.samples == 0; });
-    if (!members.empty()) rollups_.Add(delta_);
-    for (auto& [row, member] : members) member.summary.Clear();
+    auto& gains = delta_.series[static_cast<size_t>(Subject::kContainer)];
+    std::erase_if(gains, [](const auto& entry) { return entry.second.summary.samples == 0; });
+    if (!gains.empty()) rollups_.Add(delta_);
+    for (auto& [row, gain] : gains) gain.summary.Clear();
   }
 
   Connection& db_;
   Staging& staging_;
-  std::vector<SurveyedSeries> surveyed_;
+  std::vector<PrescannedSeries> prescanned_;
   ImportResult& result_;
   std::vector<std::unique_ptr<RunWriter>> runs_;  // By series; null if it has nothing new.
   std::vector<bool> was_odd_;
@@ -189,7 +193,7 @@ class StagedLoader {
 
 ImportResult LoadStaged(Connection& db, Staging& staging, const ImportProgress& progress) {
   ImportResult result{.notes = staging.notes};
-  StagedLoader loader(db, staging, SurveyStaged(db, staging, progress, result), result);
+  StagedLoader loader(db, staging, PrescanStaged(db, staging, progress, result), result);
   int64_t seen = 0;
   staging.rows().ForEach([&](const StagedRow& row) {
     if (++seen % 4096 == 0) {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "schema/model/calendar.h"
 #include "schema/model/quantity.h"
 #include "schema/model/time.h"
 
@@ -19,8 +20,6 @@ inline constexpr size_t kMostColumns = 4096;
 inline constexpr size_t kMostImportedContainers = 1'000'000;
 inline constexpr int64_t kLongestIntervalMs = 31 * kDayMs;
 inline constexpr int64_t kLatestImportedMs = 7'258'118'400'000;  // The year 2200.
-
-enum class DateOrder : uint8_t { kDayFirst, kMonthFirst, kYearFirst };
 
 // --column NAME=HEADER*FACTOR
 struct ColumnMapping {
@@ -47,6 +46,13 @@ struct ImportOptions {
 
 // Is told often what is being done, and the share of it that is done.
 using ImportProgress = std::function<void(std::string_view activity, double share)>;
+
+// Shows the progress within one input as that of all.
+inline ImportProgress PartOfProgress(const ImportProgress& progress, size_t index, size_t count) {
+  return [=](std::string_view activity, double share) {
+    progress(activity, (static_cast<double>(index) + share) / static_cast<double>(count));
+  };
+}
 
 struct ImportResult {
   int64_t rows_added = 0;

@@ -1,7 +1,6 @@
 #include "recorder/ingest/row_sorter.h"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 #include <queue>
 
@@ -14,7 +13,7 @@ namespace {
 struct PackedHead {
   int64_t unix_ms;
   uint64_t series;
-  uint64_t known;
+  SlotSet known;
 };
 constexpr size_t kLargestPackedBytes = sizeof(PackedHead) + (kSlotCount * sizeof(double));
 constexpr size_t kScratchBlockBytes = 64 * kKiB;
@@ -26,7 +25,7 @@ PackedHead HeadOf(const char* packed) {
 }
 
 size_t PackedBytes(const char* packed) {
-  return sizeof(PackedHead) + (std::popcount(HeadOf(packed).known) * sizeof(double));
+  return sizeof(PackedHead) + (HeadOf(packed).known.size() * sizeof(double));
 }
 
 void Unpack(const char* packed, StagedRow& row) {
@@ -35,8 +34,9 @@ void Unpack(const char* packed, StagedRow& row) {
   row.series = static_cast<uint32_t>(head.series);
   row.known = head.known;
   packed += sizeof head;
-  for (uint64_t left = head.known; left != 0; left &= left - 1, packed += sizeof(double)) {
-    std::memcpy(&row.values[std::countr_zero(left)], packed, sizeof(double));
+  for (const Slot slot : head.known) {
+    std::memcpy(&row.values[static_cast<size_t>(slot)], packed, sizeof(double));
+    packed += sizeof(double);
   }
 }
 
@@ -50,12 +50,11 @@ void CombineRepeat(const StagedRow& other, StagedRow& row, RowSorter::Repeats& r
     return;
   }
   bool differs = false;
-  for (uint64_t left = other.known; left != 0; left &= left - 1) {
-    const int index = std::countr_zero(left);
-    const double value = other.values[index];
-    const double known = row.Get(static_cast<Slot>(index)).value_or(value);
+  for (const Slot slot : other.known) {
+    const double value = other.values[static_cast<size_t>(slot)];
+    const double known = row.Get(slot).value_or(value);
     differs = differs || known != value;
-    row.Set(static_cast<Slot>(index), std::max(known, value));
+    row.Set(slot, std::max(known, value));
   }
   ++repeats.rows;
   repeats.differing += differs ? 1 : 0;
@@ -102,12 +101,13 @@ void RowSorter::Add(const StagedRow& row) {
   const size_t place = pending_.size();
   keys_.push_back({row.unix_ms, row.series, static_cast<uint32_t>(place)});
   const PackedHead head{row.unix_ms, row.series, row.known};
-  pending_.resize(place + sizeof head + (std::popcount(row.known) * sizeof(double)));
+  pending_.resize(place + sizeof head + (row.known.size() * sizeof(double)));
   char* packed = &pending_[place];
   std::memcpy(packed, &head, sizeof head);
   packed += sizeof head;
-  for (uint64_t left = row.known; left != 0; left &= left - 1, packed += sizeof(double)) {
-    std::memcpy(packed, &row.values[std::countr_zero(left)], sizeof(double));
+  for (const Slot slot : row.known) {
+    std::memcpy(packed, &row.values[static_cast<size_t>(slot)], sizeof(double));
+    packed += sizeof(double);
   }
   ++size_;
 }

@@ -5,8 +5,10 @@
 
 #include "recorder/store/event_log.h"
 #include "recorder/store/node_register.h"
+#include "recorder/store/run_rows.h"
+#include "schema/db/ending_row.h"
 #include "schema/db/json_columns.h"
-#include "schema/db/spells.h"
+#include "schema/db/limits_row.h"
 #include "schema/model/time.h"
 
 namespace headroom {
@@ -14,13 +16,11 @@ namespace {
 
 void EndRun(Connection& db, int64_t node, int64_t container, int64_t ended_ms,
             const Ending& ending) {
-  db.Run("UPDATE _container SET ended_ms = ?, exit_code = ?, oom_killed = ? WHERE id = ?", ended_ms,
-         ending.exit_code, ending.oom_killed ? 1 : 0, container);
+  db.Run("UPDATE _container SET ended_ms = ? WHERE id = ?", ended_ms, container);
+  WriteEnding(db, container, ending);
   db.Run("UPDATE _container_spell SET to_ms = ? WHERE container = ? AND +to_ms IS NULL", ended_ms,
          container);
-  InsertEvent(db, {0, ended_ms, node}, container, "exit",
-              {{"exit_code", ToScalar(std::optional<double>(ending.exit_code))},
-               {"oom_killed", ending.oom_killed}});
+  InsertEvent(db, {0, ended_ms, node}, container, "exit", ExitDetail(ending));
 }
 
 }  // namespace
@@ -44,8 +44,8 @@ RunWriter::RunWriter(Connection& db, const Staging& staging, size_t series)
     node_ = known.Int(1);
     ended_ = known.Int(2) != 0;
     last_ms_ = known.Int(3);
-    spell_ = LatestSpell(db, Subject::kContainer, row_).value_or(-1);
-    limits_ = ReadLimits(db, row_, spell_);
+    version_ = LatestVersion(db, Subject::kContainer, row_).value_or(-1);
+    limits_ = ReadLimits(db, row_, version_);
     return;
   }
   const Identity& identity = container_.identity;
@@ -72,10 +72,9 @@ void RunWriter::Start(int64_t unix_ms, int64_t from_ms) {
 
 // What looked like its end was only the end of an earlier import.
 void RunWriter::Resume() {
-  db_.Run("UPDATE _container SET ended_ms = NULL, exit_code = NULL, oom_killed = 0 WHERE id = ?",
-          row_);
+  ReopenRun(db_, row_);
   db_.Run("UPDATE _container_spell SET to_ms = NULL WHERE container = ? AND spell = ?", row_,
-          spell_);
+          version_);
   db_.Run(
       "DELETE FROM _event WHERE id = (SELECT max(id) FROM _event WHERE container = ?"
       " AND kind = 'exit')",
@@ -88,13 +87,13 @@ void RunWriter::FollowLimits(const StagedRow& row, int64_t from_ms, bool was_awa
   if (!was_away && slots == limit_slots_) return;
   limit_slots_ = slots;
   Limits limits = LimitsOf(row, staging_);
-  if (spell_ < 0) {
+  if (version_ < 0) {
     Start(row.unix_ms, from_ms);
-    InsertLimits(db_, row_, ++spell_, from_ms, limits);
+    InsertLimits(db_, row_, ++version_, from_ms, limits);
   } else if (was_away || limits != limits_) {
     db_.Run("UPDATE _container_spell SET to_ms = ? WHERE container = ? AND spell = ?",
-            was_away ? last_ms_ : from_ms, row_, spell_);
-    InsertLimits(db_, row_, ++spell_, from_ms, limits);
+            was_away ? last_ms_ : from_ms, row_, version_);
+    InsertLimits(db_, row_, ++version_, from_ms, limits);
     const std::vector<Field> changes = ChangedFields(limits_.Fields(), limits.Fields());
     if (!changes.empty()) InsertEvent(db_, {0, row.unix_ms, node_}, row_, "resize", changes);
   }
@@ -105,7 +104,7 @@ int64_t RunWriter::Follow(const StagedRow& row, const Sample& sample) {
   const int64_t unix_ms = row.unix_ms;
   int64_t from_ms = unix_ms - sample.interval_ms;
   // Time stamps jitter, which is no hole.
-  const bool follows_on = spell_ >= 0 && (from_ms - last_ms_) * 4 <= sample.interval_ms;
+  const bool follows_on = version_ >= 0 && (from_ms - last_ms_) * 4 <= sample.interval_ms;
   if (follows_on) from_ms = last_ms_;
   const bool was_away = !follows_on && (switched_off_ || ended_);
   if (ended_) Resume();
@@ -119,23 +118,26 @@ int64_t RunWriter::Follow(const StagedRow& row, const Sample& sample) {
 }
 
 void RunWriter::Finish() {
-  const bool has_end = container_.ended_ms >= last_ms_;
+  // An exit code without a time tells that the run ended with its last row.
+  const bool has_end =
+      container_.ended_ms
+          ? container_.ended_ms >= last_ms_
+          : container_.ending.exit_code || container_.ending.stated_reason != EndReason::kUnknown;
   if (ended_ || (!has_end && !switched_off_)) return;
   EndRun(db_, node_, row_, std::max(last_ms_, container_.ended_ms.value_or(0)), container_.ending);
 }
 
-void EndAbsentContainers(Connection& db, int64_t node) {
-  std::vector<std::pair<int64_t, int64_t>> absent;
+void EndAbsentContainers(Connection& db, const std::set<int64_t>& nodes) {
+  std::vector<std::array<int64_t, 3>> absent;
   // Containers need not be sampled in step, so one is absent only once its next sample was due.
-  for (Cursor rows = db.Query(
-           "SELECT c.id, t.last_ms FROM _container c CROSS JOIN _container_total t ON t.id = c.id"
-           " WHERE c.ended_ms IS NULL AND c.node = ?1 AND t.last_ms + 0.95 * t.covered_ms /"
-           " t.samples < (SELECT max(to_ms) FROM _node_coverage WHERE node = ?1)",
-           node);
+  for (Cursor rows =
+           db.Query("SELECT c.node, c.id, t.last_ms FROM _container c CROSS JOIN _container_total t"
+                    " ON t.id = c.id WHERE c.ended_ms IS NULL AND t.last_ms + 0.95 * t.covered_ms /"
+                    " t.samples < (SELECT max(to_ms) FROM _node_coverage WHERE node = c.node)");
        rows.Next();) {
-    absent.emplace_back(rows.Int(0), rows.Int(1));
+    if (nodes.contains(rows.Int(0))) absent.push_back({rows.Int(0), rows.Int(1), rows.Int(2)});
   }
-  for (const auto& [container, last_ms] : absent) EndRun(db, node, container, last_ms, {});
+  for (const auto& [node, container, last_ms] : absent) EndRun(db, node, container, last_ms, {});
 }
 
 }  // namespace headroom

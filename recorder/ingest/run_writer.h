@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "recorder/ingest/staging.h"
@@ -12,7 +13,8 @@ namespace headroom {
 // The row of a node, which is made without a capacity if it is new.
 int64_t EnterNode(Connection& db, const std::string& name);
 
-// Writes one container's own row, its spells and its events, from samples in order of time.
+// Writes one container's own row, its limits versions and its events, from samples in order of
+// time.
 class RunWriter {
  public:
   // Goes on from what the file has of it, if anything.
@@ -27,7 +29,7 @@ class RunWriter {
 
   [[nodiscard]] int64_t row() const { return row_; }
   [[nodiscard]] int64_t node() const { return node_; }
-  [[nodiscard]] int64_t spell() const { return spell_; }
+  [[nodiscard]] int64_t version() const { return version_; }
   [[nodiscard]] const Limits& limits() const { return limits_; }
 
  private:
@@ -40,7 +42,7 @@ class RunWriter {
   const StagedContainer& container_;
   int64_t row_ = 0;
   int64_t node_ = 0;
-  int64_t spell_ = -1;
+  int64_t version_ = -1;
   Limits limits_;
   std::optional<LimitSlots> limit_slots_;  // Of the latest row, which the next mostly repeats.
   int64_t last_ms_ = 0;
@@ -49,6 +51,6 @@ class RunWriter {
 };
 
 // Ends each running container of the node whose samples stop before the node's do.
-void EndAbsentContainers(Connection& db, int64_t node);
+void EndAbsentContainers(Connection& db, const std::set<int64_t>& nodes);
 
 }  // namespace headroom

@@ -9,15 +9,10 @@
 
 namespace headroom {
 
-// What a row may say. The first slots are the metrics, in their public unit.
-enum class Slot : uint8_t {
-  kIntervalMs = kMetricCount,
-  // Rates, given as their sum over the interval.
-  kCpuSeconds,
-  kDiskReadBytes,
-  kDiskWriteBytes,
-  kNetRxBytes,
-  kNetTxBytes,
+// What a row may say. First come the metrics, in their public unit, and then the same again for
+// rates that are given as their sum over the interval.
+enum class Slot : uint16_t {  // NOLINT(performance-enum-size): it grows with the metrics.
+  kIntervalMs = 2 * kMetricCount,
   // Limits. A state is a LimitState, and a cgroup is a number from Staging::Intern.
   kMemoryLimit,
   kMemoryState,
@@ -40,50 +35,49 @@ enum class Slot : uint8_t {
   kEndedMs,
   kExitCode,
   kOomKilled,
+  kEndReason,  // An EndReason.
+  kEndInferred,
   // No sample: the container held nothing at this time.
   kSwitchedOff,
   // Taken back out of the database, so it wins over any other row of its time.
   kStored,
 };
 inline constexpr size_t kSlotCount = static_cast<size_t>(Slot::kStored) + 1;
-static_assert(kSlotCount <= 64);
+using SlotSet = EnumSet<Slot, kSlotCount>;
 
-constexpr Slot SlotFor(Metric metric) { return std::bit_cast<Slot>(metric); }
-constexpr uint64_t BitOf(Slot slot) { return uint64_t{1} << static_cast<size_t>(slot); }
+constexpr Slot SlotFor(Metric metric) { return std::bit_cast<Slot>(static_cast<uint16_t>(metric)); }
+constexpr Slot SlotForSumOf(Metric metric) {
+  return std::bit_cast<Slot>(static_cast<uint16_t>(kMetricCount + static_cast<size_t>(metric)));
+}
 
-// The slots that make a row's limits, with 0 in those that are unknown.
-struct LimitSlots {
-  static constexpr auto kFirst = static_cast<size_t>(Slot::kMemoryLimit);
-  static constexpr size_t kCount = static_cast<size_t>(Slot::kCoresPerVcore) + 1 - kFirst;
-
-  uint64_t known = 0;
-  std::array<double, kCount> values{};
-
-  bool operator==(const LimitSlots&) const = default;
-};
+// The slots that make a row's limits.
+inline constexpr auto kFirstLimitSlot = static_cast<size_t>(Slot::kMemoryLimit);
+using LimitSlots = std::array<std::optional<double>,
+                              static_cast<size_t>(Slot::kCoresPerVcore) + 1 - kFirstLimitSlot>;
 
 // One container at one time, as any source gives it. It is all numbers, so that it sorts on disk.
 struct StagedRow {
   int64_t unix_ms = 0;
   uint32_t series = 0;
-  uint64_t known = 0;  // A bit for each slot.
+  SlotSet known;
   std::array<double, kSlotCount> values{};
 
-  [[nodiscard]] bool Has(Slot slot) const { return (known & BitOf(slot)) != 0; }
+  [[nodiscard]] bool Has(Slot slot) const { return known.Has(slot); }
   [[nodiscard]] std::optional<double> Get(Slot slot) const {
     return Has(slot) ? std::optional(values[static_cast<size_t>(slot)]) : std::nullopt;
   }
   void Set(Slot slot, double value) {
-    known |= BitOf(slot);
+    known.Set(slot);
     values[static_cast<size_t>(slot)] = value;
   }
   void Set(Slot slot, std::optional<double> value) {
     if (value) Set(slot, *value);
   }
+  void Forget(Slot slot) { known.Set(slot, false); }
   [[nodiscard]] LimitSlots limit_slots() const {
-    LimitSlots slots{.known = (known >> LimitSlots::kFirst) % (uint64_t{1} << LimitSlots::kCount)};
-    for (uint64_t left = slots.known; left != 0; left &= left - 1) {
-      slots.values[std::countr_zero(left)] = values[LimitSlots::kFirst + std::countr_zero(left)];
+    LimitSlots slots;
+    for (size_t index = 0; index < slots.size(); ++index) {
+      slots[index] = Get(static_cast<Slot>(kFirstLimitSlot + index));
     }
     return slots;
   }

@@ -3,23 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "recorder/ingest/options.h"
 #include "schema/db/json_columns.h"
+#include "schema/model/error.h"
 
 namespace headroom {
 namespace {
 
 constexpr double kQuotaPeriodMs = 100;  // The kernel's default.
-
-constexpr std::array<std::pair<Slot, Metric>, 5> kSummedRates{
-    {{Slot::kCpuSeconds, Metric::kCpu},
-     {Slot::kDiskReadBytes, Metric::kDiskRead},
-     {Slot::kDiskWriteBytes, Metric::kDiskWrite},
-     {Slot::kNetRxBytes, Metric::kNetRx},
-     {Slot::kNetTxBytes, Metric::kNetTx}}};
 
 // An amount that was whole before it became a rate is whole again, which is exact and smaller.
 double WithoutRoundingError(double amount) {
@@ -31,7 +24,7 @@ double WithoutRoundingError(double amount) {
 void ForgetAbsurdDivisors(StagedRow& row) {
   for (const Slot slot : {Slot::kCpuLimit, Slot::kCoresPerVcore, SlotFor(Metric::kCpuPeriods)}) {
     const double divisor = row.Get(slot).value_or(0);
-    if (divisor != 0 && (divisor < 1e-9 || divisor >= 0x1p62)) row.known &= ~BitOf(slot);
+    if (divisor != 0 && (divisor < 1e-9 || divisor >= 0x1p62)) row.Forget(slot);
   }
 }
 
@@ -67,9 +60,9 @@ uint32_t Staging::Enter(Identity identity, const std::string& node) {
 
 void Staging::Add(StagedRow& row) {
   using enum Slot;
-  constexpr uint64_t kOfTheRun =
-      BitOf(kStartedMs) | BitOf(kEndedMs) | BitOf(kExitCode) | BitOf(kOomKilled);
-  if ((row.known & kOfTheRun) != 0) {
+  constexpr std::array kOfTheRun{kStartedMs, kEndedMs,   kExitCode,
+                                 kOomKilled, kEndReason, kEndInferred};
+  if (std::ranges::any_of(kOfTheRun, [&](Slot slot) { return row.Has(slot); })) {
     StagedContainer& container = containers_[row.series];
     const auto keep_greatest = [&](Slot slot, std::optional<int64_t>& kept) {
       if (const std::optional<double> value = row.Get(slot)) {
@@ -79,8 +72,15 @@ void Staging::Add(StagedRow& row) {
     keep_greatest(kStartedMs, container.identity.started_ms);
     keep_greatest(kEndedMs, container.ended_ms);
     keep_greatest(kExitCode, container.ending.exit_code);
-    container.ending.oom_killed = container.ending.oom_killed || row.Get(kOomKilled) > 0;
-    row.known &= ~kOfTheRun;
+    Ending& ending = container.ending;
+    ending.oom_killed = ending.oom_killed || row.Get(kOomKilled) > 0;
+    ending.inferred = ending.inferred || row.Get(kEndInferred) > 0;
+    // Only what the exit code and the kill do not imply was stated.
+    if (const auto reason = static_cast<EndReason>(row.Get(kEndReason).value_or(0));
+        reason != EndReason::kUnknown && reason != ending.reason()) {
+      ending.stated_reason = reason;
+    }
+    for (const Slot slot : kOfTheRun) row.Forget(slot);
   }
   ForgetAbsurdDivisors(row);
   rows_.Add(row);
@@ -153,20 +153,19 @@ Sample SampleOf(const StagedRow& row, int64_t interval_ms) {
   Sample sample{.interval_ms = interval_ms};
   Amounts& amounts = sample.amounts;
   const auto length_ms = static_cast<double>(interval_ms);
-  for (const auto& [slot, metric] : kSummedRates) {
-    if (const std::optional<double> sum = row.Get(slot)) {
-      amounts.Set(metric, WithoutRoundingError(*sum * Info(metric).amounts_per_unit));
-    }
-  }
-  constexpr uint64_t kMetricSlots = (uint64_t{1} << kMetricCount) - 1;
-  for (uint64_t left = row.known & kMetricSlots; left != 0; left &= left - 1) {
-    const int index = std::countr_zero(left);
-    const MetricInfo& info = Info(static_cast<Metric>(index));
+  for (const Slot slot : row.known) {
+    const auto index = static_cast<size_t>(slot);
+    if (slot >= Slot::kIntervalMs) break;
+    const MetricInfo& info = Info(static_cast<Metric>(index % kMetricCount));
     const double value = row.values[index];
-    amounts.Set(info.metric, info.kind == MetricKind::kRate
-                                 ? WithoutRoundingError(
-                                       value * (length_ms * (info.amounts_per_unit / kSecondMs)))
-                                 : value);
+    if (info.kind != MetricKind::kRate) {
+      amounts.Set(info.metric, value);
+    } else if (slot == SlotFor(info.metric)) {
+      amounts.Set(info.metric,
+                  WithoutRoundingError(value * (length_ms * (info.amounts_per_unit / kSecondMs))));
+    } else if (!row.Has(SlotFor(info.metric))) {
+      amounts.Set(info.metric, WithoutRoundingError(value * info.amounts_per_unit));
+    }
   }
   // Only the counts are stored, so a ratio that comes without them needs a number of periods.
   const std::optional<double> throttled = amounts.Get(Metric::kCpuThrottledRatio);

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "recorder/naming/containerd.h"
 #include "recorder/naming/path_words.h"
 #include "recorder/naming/safe_labels.h"
 #include "schema/model/cgroup_path.h"
@@ -29,38 +30,88 @@ std::vector<MetadataPath> DockerDataRoots(HostFiles& files, std::optional<int64_
   }
   const std::string folder =
       files.Find({"etc/docker/daemon.json"}, IndexDaemonSettings, "data-root");
-  if (folder.starts_with('/')) roots.push_back({folder});
-  roots.push_back({"var/lib/docker"});
-  roots.push_back({"var/snap/docker/common/var-lib-docker"});
+  for (const std::string& root :
+       {folder.starts_with('/') ? folder.substr(1) : "", std::string("var/lib/docker"),
+        std::string("var/snap/docker/common/var-lib-docker")}) {
+    if (root.empty()) continue;
+    roots.push_back({root});
+    // Under userns-remap, all lies in a folder called UID.GID.
+    for (const std::string& name : files.root().List(root)) {
+      if (ConsistsOf(name, "0123456789.")) roots.push_back({ChildOf(root, name)});
+    }
+  }
   return roots;
 }
 
 // The cgroup appears before the file says "running" and goes before it says otherwise, and after a
 // restart the file describes the next run.
-NextLook FollowDockerRun(JsonView state, Dossier& dossier) {
-  const Sighting& sighting = dossier.sighting;
-  DockerRun& run = dossier.docker_run;
-  const std::string started_at = state["StartedAt"].Text();
-  const bool running = state["Running"].IsTrue() && !state["Restarting"].IsTrue();
+NextLook FollowDockerRun(JsonView status, ResolverState& state) {
+  const LookupRequest& request = state.request;
+  EngineRun& run = state.engine_run;
+  const std::string started_at = status["StartedAt"].Text();
+  const bool running = status["Running"].IsTrue() && !status["Restarting"].IsTrue();
   if (running && run.started_at.empty()) {
-    if (sighting.pid ? state["Pid"].Integer() == sighting.pid : !sighting.ended) {
+    if (request.pid ? status["Pid"].Integer() == request.pid : !request.ended) {
       run.started_at = started_at;
-    } else if (sighting.ended) {
+    } else if (request.ended) {
       run.superseded = true;
     }
   }
   if (!run.started_at.empty() && run.started_at != started_at) run.superseded = true;
   if (run.superseded) return NextLook::kNever;
-  if (run.started_at.empty() && !sighting.ended) return NextLook::kSoon;
+  if (run.started_at.empty() && !request.ended) return NextLook::kSoon;
   if (running) return NextLook::kLater;
   // A container that has never run has this time, and an exit code of 0.
   if (started_at.starts_with("0001-")) return NextLook::kSoon;
-  dossier.description.exit_code = state["ExitCode"].Integer();
-  dossier.description.oom_killed = state["OOMKilled"].IsTrue();
+  state.description.exit_code = status["ExitCode"].Integer();
+  state.description.exited_ms = status["FinishedAt"].TimeMs();
+  state.description.oom_killed = status["OOMKilled"].IsTrue();
   return NextLook::kLater;
 }
 
-std::string DockerWorkload(const Labels& labels) {
+std::optional<Classification> ClassifyDocker(std::string_view path) {
+  if (const std::string_view id = HexIdAfter("docker-", LeafOf(path)); !id.empty()) {
+    return UnnamedContainer("docker", id);
+  }
+  const std::string_view id = HexIdAfter("", LeafOf(path));
+  if (id.empty() || LeafOf(ParentOf(path)) != "docker") return std::nullopt;
+  return UnnamedContainer("docker", id);
+}
+
+std::optional<Classification> ClassifyOci(std::string_view path) {
+  const std::string_view id = HexIdAfter("", LeafOf(path));
+  if (id.empty()) return std::nullopt;
+  return UnnamedContainer("oci", id);
+}
+
+NextLook LookUpDocker(HostFiles& files, Snapshots& /*snapshots*/, ResolverState& state) {
+  const std::optional<DockerRecord> record = ReadDockerRecord(files, state);
+  if (!record) return NextLook::kSoon;
+  Description& description = state.description;
+  description.runtime = "docker";
+  description.name = record->name;
+  description.image = record->image;
+  description.labels = SafeLabels(record->labels);
+  description.workload = WorkloadOfLabels(description.labels);
+  // Docker has two ways to limit CPU, and refuses to update by the one that was not used.
+  if (state.request.limits.cpu_cores.own) {
+    const nlohmann::json host_config =
+        ReadMetadataJson(files.root(), record->folder.Below("hostconfig.json"), {"CpuQuota"});
+    if (JsonView(host_config)["CpuQuota"].Positive())
+      description.labels["cpu_option"] = "cpu-quota";
+  }
+  return record->next_look;
+}
+
+NextLook LookUpOci(HostFiles& files, Snapshots& snapshots, ResolverState& state) {
+  const NextLook next = LookUpDocker(files, snapshots, state);
+  if (state.description.runtime == kDockerRuntime.name) return next;
+  return kContainerdRuntime.look_up(files, snapshots, state);
+}
+
+}  // namespace
+
+std::string WorkloadOfLabels(const Labels& labels) {
   const auto joined = [&](std::initializer_list<std::string_view> keys) {
     std::string workload;
     for (const std::string_view key : keys) {
@@ -81,46 +132,26 @@ std::string DockerWorkload(const Labels& labels) {
   return "";
 }
 
-}  // namespace
-
-std::optional<Classification> ClassifyDocker(std::string_view path) {
-  if (const std::string_view id = HexIdAfter("docker-", LeafOf(path)); !id.empty()) {
-    return UnnamedContainer("docker", id);
-  }
-  const std::string_view id = HexIdAfter("", LeafOf(path));
-  if (id.empty()) return std::nullopt;
-  // Under another parent, only Docker's file can tell that it is Docker's.
-  return UnnamedContainer(LeafOf(ParentOf(path)) == "docker" ? "docker" : "oci", id);
-}
-
-std::optional<DockerRecord> ReadDockerRecord(HostFiles& files, Dossier& dossier) {
-  for (const MetadataPath& root : DockerDataRoots(files, UidInPath(dossier.sighting.cgroup))) {
-    const MetadataPath folder = root.Below("containers/" + dossier.description.runtime_id);
+std::optional<DockerRecord> ReadDockerRecord(HostFiles& files, ResolverState& state) {
+  for (const MetadataPath& root : DockerDataRoots(files, UidInPath(state.request.cgroup))) {
+    const MetadataPath folder = root.Below("containers/" + state.description.runtime_id);
     const nlohmann::json json = ReadMetadataJson(
         files.root(), folder.Below("config.v2.json"),
         {"Name", "Config|Image", "Config|Labels", "State|Running", "State|Pid", "State|Restarting",
-         "State|StartedAt", "State|ExitCode", "State|OOMKilled"});
+         "State|StartedAt", "State|FinishedAt", "State|ExitCode", "State|OOMKilled"});
     const JsonView config(json);
     std::string name = config["Name"].Text();
     if (name.starts_with('/')) name.erase(0, 1);
     if (name.empty()) continue;
     return DockerRecord{folder, name, config["Config"]["Image"].Text(),
                         config["Config"]["Labels"].TextMembers(),
-                        FollowDockerRun(config["State"], dossier)};
+                        FollowDockerRun(config["State"], state)};
   }
   return std::nullopt;
 }
 
-NextLook LookUpDocker(HostFiles& files, Dossier& dossier) {
-  const std::optional<DockerRecord> record = ReadDockerRecord(files, dossier);
-  if (!record) return NextLook::kSoon;
-  Description& description = dossier.description;
-  description.runtime = "docker";
-  description.name = record->name;
-  description.image = record->image;
-  description.labels = SafeLabels(record->labels);
-  description.workload = DockerWorkload(description.labels);
-  return record->next_look;
-}
+constinit const Runtime kDockerRuntime{
+    .name = "docker", .classify = ClassifyDocker, .look_up = LookUpDocker};
+constinit const Runtime kOciRuntime{.name = "oci", .classify = ClassifyOci, .look_up = LookUpOci};
 
 }  // namespace headroom

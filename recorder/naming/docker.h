@@ -1,15 +1,19 @@
 #pragma once
 
 #include <optional>
-#include <string_view>
+#include <string>
 
-#include "recorder/naming/dossier.h"
 #include "recorder/naming/host_files.h"
+#include "recorder/naming/runtime.h"
 
 namespace headroom {
 
-std::optional<Classification> ClassifyDocker(std::string_view path);
-NextLook LookUpDocker(HostFiles& files, Dossier& dossier);
+extern const Runtime kDockerRuntime;
+// A cgroup that is named by a bare id, until a runtime's files tell whose it is.
+extern const Runtime kOciRuntime;
+
+// The service of Compose, Swarm or Nomad that a container's labels name; else empty.
+std::string WorkloadOfLabels(const Labels& labels);
 
 // What dockerd has on file about a container.
 struct DockerRecord {
@@ -19,7 +23,7 @@ struct DockerRecord {
   Labels labels;  // Unchecked.
   NextLook next_look = NextLook::kSoon;
 };
-// Also notes in the dossier how the run ended, if it has.
-std::optional<DockerRecord> ReadDockerRecord(HostFiles& files, Dossier& dossier);
+// Also notes in the resolver state how the run ended, if it has.
+std::optional<DockerRecord> ReadDockerRecord(HostFiles& files, ResolverState& state);
 
 }  // namespace headroom

@@ -29,6 +29,17 @@ std::string HostFiles::Find(const MetadataPath& path, const Indexer& indexer,
   return found == index.end() ? "" : found->second;
 }
 
+const HostFiles::Index& HostFiles::IndexOfLog(const MetadataPath& path,
+                                              const LineIndexer& indexer) {
+  IndexedLog& log = logs_[path.trusted + '/' + path.untrusted];
+  // Starting again from the log's end keeps the index from growing for ever.
+  if (log.read_bytes > 2 * IndexedLog::kBacklogBytes) log = IndexedLog();
+  const std::string lines = log.file.ReadNewLines(OpenMetadata(root_, path));
+  log.read_bytes += std::ssize(lines);
+  for (std::string_view rest = lines; !rest.empty();) indexer(TakeUntil(rest, '\n'), log.index);
+  return log.index;
+}
+
 std::string HostFiles::UserName(int64_t uid) {
   const std::string account = Find({"etc/passwd"}, IndexAccounts, std::to_string(uid));
   return account.empty() ? std::to_string(uid) : account.substr(0, account.find(':'));

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "schema/model/calendar.h"
+
 namespace headroom {
 namespace {
 
@@ -18,7 +20,7 @@ bool LeadsTo(std::string_view start, std::string_view path) {
 // The library's own filter takes quadratic time on a long list of objects.
 class Picker : public nlohmann::json::json_sax_t {
  public:
-  Picker(nlohmann::json& root, JsonFields fields, size_t most_values)
+  Picker(nlohmann::json& root, std::span<const std::string_view> fields, size_t most_values)
       : root_(root), fields_(fields), values_left_(most_values) {}
 
   bool null() override { return Add(nullptr); }
@@ -94,7 +96,7 @@ class Picker : public nlohmann::json::json_sax_t {
   }
 
   nlohmann::json& root_;
-  JsonFields fields_;
+  std::span<const std::string_view> fields_;
   size_t values_left_;
   std::vector<Level> open_;
   size_t skipped_depth_ = 0;
@@ -103,14 +105,31 @@ class Picker : public nlohmann::json::json_sax_t {
   bool key_is_wanted_ = false;
 };
 
-}  // namespace
-
-std::optional<nlohmann::json> PickJson(std::string_view text, JsonFields fields,
-                                       size_t most_values) {
+std::optional<nlohmann::json> PickFields(std::string_view text,
+                                         std::span<const std::string_view> fields,
+                                         size_t most_values) {
   nlohmann::json root;
   Picker picker(root, fields, most_values);
   if (!nlohmann::json::sax_parse(text, &picker)) return std::nullopt;
   return std::make_optional(std::move(root));
+}
+
+}  // namespace
+
+std::optional<nlohmann::json> PickJson(std::string_view text, JsonFields fields,
+                                       size_t most_values) {
+  return PickFields(text, fields, most_values);
+}
+
+std::optional<nlohmann::json> PickJson(std::string_view text, JsonFields fields,
+                                       std::string_view parent,
+                                       std::span<const std::string_view> inner_fields,
+                                       size_t most_values) {
+  std::vector<std::string> paths(fields.begin(), fields.end());
+  for (const std::string_view field : inner_fields) {
+    paths.emplace_back(parent).append("|").append(field);
+  }
+  return PickFields(text, std::vector<std::string_view>(paths.begin(), paths.end()), most_values);
 }
 
 JsonView JsonView::operator[](std::string_view key) const {
@@ -168,6 +187,23 @@ std::vector<JsonView> JsonView::Items() const {
     items.push_back(*this);
   }
   return items;
+}
+
+std::optional<int64_t> JsonView::NanosecondsAsMs() const {
+  if (value_ == nullptr || !value_->is_number_integer()) return std::nullopt;
+  const int64_t time_ms = value_->get<int64_t>() / 1'000'000;
+  return time_ms > 0 ? std::optional(time_ms) : std::nullopt;
+}
+
+std::optional<int64_t> JsonView::TimeMs() const { return ParseCalendarMs(RawText()); }
+
+std::vector<std::pair<std::string_view, JsonView>> JsonView::Members() const {
+  std::vector<std::pair<std::string_view, JsonView>> members;
+  if (value_ == nullptr || !value_->is_object()) return members;
+  for (const auto& [name, value] : value_->get_ref<const nlohmann::json::object_t&>()) {
+    members.emplace_back(name, JsonView(value));
+  }
+  return members;
 }
 
 Labels JsonView::TextMembers() const {

@@ -4,8 +4,10 @@
 #include <initializer_list>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "schema/model/identity.h"
@@ -19,6 +21,12 @@ using JsonFields = std::initializer_list<std::string_view>;
 // never even built. Nothing if it is malformed or more than `most_values` would be kept.
 std::optional<nlohmann::json> PickJson(std::string_view text, JsonFields fields,
                                        size_t most_values = 500'000);
+
+// The same, with each of `inner_fields` taken as lying beneath `parent`.
+std::optional<nlohmann::json> PickJson(std::string_view text, JsonFields fields,
+                                       std::string_view parent,
+                                       std::span<const std::string_view> inner_fields,
+                                       size_t most_values);
 
 // Reads a value of any shape: what is missing or of another type is empty. It does not own it.
 class JsonView {
@@ -38,6 +46,11 @@ class JsonView {
   [[nodiscard]] std::optional<int64_t> Integer() const;
   // A list's elements. A lone object or string is a list of one.
   [[nodiscard]] std::vector<JsonView> Items() const;
+  // A count of nanoseconds since 1970.
+  [[nodiscard]] std::optional<int64_t> NanosecondsAsMs() const;
+  // Written as in RFC 3339.
+  [[nodiscard]] std::optional<int64_t> TimeMs() const;
+  [[nodiscard]] std::vector<std::pair<std::string_view, JsonView>> Members() const;
   // An object's members that are strings, unchecked.
   [[nodiscard]] Labels TextMembers() const;
 

@@ -1,15 +1,14 @@
 #pragma once
 
-#include <optional>
-#include <string_view>
-
-#include "recorder/naming/dossier.h"
-#include "recorder/naming/host_files.h"
-#include "recorder/naming/pod_list.h"
+#include "recorder/naming/runtime.h"
 
 namespace headroom {
 
-std::optional<Classification> ClassifyKubernetes(std::string_view path);
-NextLook LookUpKubernetes(HostFiles& files, const PodList& pods, Dossier& dossier);
+struct Pod;
+
+// One of a pod's runs, from the list alone.
+Description DescribeListedRun(const Pod& pod, const std::string& id);
+
+extern const Runtime kKubernetesRuntime;
 
 }  // namespace headroom

@@ -4,6 +4,7 @@
 #include "schema/model/cgroup_path.h"
 
 namespace headroom {
+namespace {
 
 std::optional<Classification> ClassifyLxc(std::string_view path) {
   const std::string_view leaf = LeafOf(path);
@@ -16,5 +17,9 @@ std::optional<Classification> ClassifyLxc(std::string_view path) {
   if (name.empty()) return std::nullopt;
   return Classification{.description = {.runtime = "lxc", .runtime_id = name, .name = name}};
 }
+
+}  // namespace
+
+constinit const Runtime kLxcRuntime{.name = "lxc", .classify = ClassifyLxc};
 
 }  // namespace headroom

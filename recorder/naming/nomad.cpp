@@ -6,6 +6,7 @@
 #include "schema/model/cgroup_path.h"
 
 namespace headroom {
+namespace {
 
 std::optional<Classification> ClassifyNomad(std::string_view path) {
   constexpr size_t kUuidLength = 36;
@@ -23,5 +24,9 @@ std::optional<Classification> ClassifyNomad(std::string_view path) {
                                         .name = fmt::format("{}-{}", task, allocation),
                                         .labels = {{"task", std::string(task)}}}};
 }
+
+}  // namespace
+
+constinit const Runtime kNomadRuntime{.name = "nomad", .classify = ClassifyNomad};
 
 }  // namespace headroom

@@ -1,12 +1,9 @@
 #pragma once
 
-#include <optional>
-#include <string_view>
-
-#include "recorder/naming/description.h"
+#include "recorder/naming/runtime.h"
 
 namespace headroom {
 
-std::optional<Classification> ClassifyNomad(std::string_view path);
+extern const Runtime kNomadRuntime;
 
 }  // namespace headroom

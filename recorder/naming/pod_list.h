@@ -2,46 +2,24 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "recorder/naming/metadata_file.h"
-#include "schema/model/limits.h"
+#include "recorder/naming/pod.h"
 
 namespace headroom {
 
-// What the API server knows of a pod and its node does not.
-struct Pod {
-  struct Spec {
-    std::string image;
-    Requests requests;
-  };
-  struct Run {
-    std::string container;
-    std::optional<int64_t> exit_code;
-    bool oom_killed = false;
-  };
+inline constexpr int64_t kLargestPodListBytes = 256 * kMiB;
 
-  std::string name_space;
-  std::string name;
-  std::string owner;
-  Labels labels;
-  std::map<std::string, Spec> specs;  // By container name.
-  std::map<std::string, Run> runs;    // By container id.
+struct VersionedPods {
+  PodList pods;
+  std::string resource_version;  // Where a watch takes over from the list.
 };
 
-// By the uid in a pod's cgroup.
-using PodList = std::map<std::string, Pod, std::less<>>;
-
-// The output of `kubectl get pods -o json`. Throws Error.
-PodList ParsePodList(std::string_view text);
-// 500m, 1.5, 128Mi, 1G or 1e9. Unlike on our command line, G is a power of ten.
-std::optional<double> ParseKubernetesQuantity(std::string_view text);
-// The Deployment, StatefulSet, DaemonSet, Job or static pod that a pod's name suggests.
-std::string GuessPodOwner(std::string_view pod, std::string_view node);
+// The output of `kubectl get pods -o json`, or the API server's own. Throws Error.
+VersionedPods ParsePodList(std::string_view text);
 
 // The file of --kubernetes-pods.
 class PodListFile {

@@ -1,27 +1,47 @@
 #include "recorder/naming/podman.h"
 
+#include <fmt/core.h>
+
 #include <vector>
 
+#include "recorder/naming/host_files.h"
 #include "recorder/naming/path_words.h"
+#include "recorder/naming/podman_events.h"
 #include "schema/model/cgroup_path.h"
 #include "schema/model/text.h"
 
 namespace headroom {
 namespace {
 
-// storage.conf is TOML, of which only `graphroot = "..."` matters here.
+// storage.conf is TOML, of which only lines such as `graphroot = "..."` matter here.
 HostFiles::Index IndexStorageSettings(const Descriptor& file) {
   const std::string text = ReadRegularFile(file, kMiB).value_or("");
+  HostFiles::Index settings;
   for (std::string_view rest = text; !rest.empty();) {
     std::string_view line = TakeUntil(rest, '\n');
-    if (Trim(TakeUntil(line, '=')) != "graphroot") continue;
+    const std::string_view key = Trim(TakeUntil(line, '='));
     line = Trim(line);
-    if (!line.starts_with("\"/") && !line.starts_with("'/")) continue;
+    if (!line.starts_with('"') && !line.starts_with('\'')) continue;
     const char quote = line.front();
     line.remove_prefix(1);
-    return {{"graphroot", std::string(TakeUntil(line, quote))}};
+    settings.emplace(key, TakeUntil(line, quote));
   }
-  return {};
+  return settings;
+}
+
+// Each file in storage.conf.d overrides the main file and those before it.
+std::string StorageSetting(HostFiles& files, const MetadataPath& folder, std::string_view key) {
+  std::string value = files.Find(folder.Below("storage.conf"), IndexStorageSettings, key);
+  const MetadataPath drop_ins = folder.Below("storage.conf.d");
+  if (!OpenMetadata(files.root(), drop_ins)) return value;
+  const std::string listed = ChildOf(drop_ins.trusted, drop_ins.untrusted);
+  for (const std::string& name :
+       files.root().List(listed.substr(listed.starts_with('/') ? 1 : 0))) {
+    if (!name.ends_with(".conf")) continue;
+    std::string other = files.Find(drop_ins.Below(name), IndexStorageSettings, key);
+    if (!other.empty()) value = std::move(other);
+  }
+  return value;
 }
 
 // From an id to its name and image, on two lines.
@@ -41,20 +61,46 @@ HostFiles::Index IndexPodmanContainers(const Descriptor& file) {
   return index;
 }
 
-std::optional<MetadataPath> PodmanGraphRoot(HostFiles& files, std::optional<int64_t> uid) {
+// The folder of the storage, then the one that stands in for it with transient_store.
+std::vector<MetadataPath> PodmanRoots(HostFiles& files, std::optional<int64_t> uid) {
+  const MetadataPath system_settings{"etc/containers"};
   if (!uid) {
-    const std::string folder =
-        files.Find({"etc/containers/storage.conf"}, IndexStorageSettings, "graphroot");
-    return MetadataPath{folder.empty() ? "var/lib/containers/storage" : folder};
+    const std::string folder = StorageSetting(files, system_settings, "graphroot");
+    return {{folder.starts_with('/') ? folder : "var/lib/containers/storage"},
+            {"run/containers/storage"}};
   }
-  if (const auto settings = files.InHome(*uid, ".config/containers/storage.conf")) {
-    const std::string folder = files.Find(*settings, IndexStorageSettings, "graphroot");
-    if (!folder.empty()) return MetadataPath{".", folder};
+  const std::optional<MetadataPath> home = files.InHome(*uid, "");
+  if (!home) return {};
+  std::string folder = StorageSetting(files, {home->trusted, ".config/containers"}, "graphroot");
+  if (folder.empty()) folder = StorageSetting(files, system_settings, "rootless_storage_path");
+  for (const auto& [name, value] : Labels{{"HOME", home->trusted},
+                                          {"USER", files.UserName(*uid)},
+                                          {"UID", std::to_string(*uid)}}) {
+    folder = ReplaceAll(folder, fmt::format("${{{}}}", name), value);
+    folder = ReplaceAll(folder, fmt::format("${}", name), value);
   }
-  return files.InHome(*uid, ".local/share/containers/storage");
+  return {folder.starts_with('/') ? MetadataPath{".", folder}
+                                  : MetadataPath{home->trusted, ".local/share/containers/storage"},
+          {"run/user/" + std::to_string(*uid), "containers"}};
 }
 
-}  // namespace
+bool ReadPodmanStorage(HostFiles& files, ResolverState& state) {
+  Description& description = state.description;
+  for (const MetadataPath& root : PodmanRoots(files, UidInPath(state.request.cgroup))) {
+    for (const std::string driver : {"overlay", "vfs", "btrfs", "zfs"}) {
+      for (const char* list : {"containers.json", "volatile-containers.json"}) {
+        const std::string found = files.Find(root.Below(driver + "-containers").Below(list),
+                                             IndexPodmanContainers, description.runtime_id);
+        if (found.empty()) continue;
+        std::string_view rest = found;
+        description.name = TakeUntil(rest, '\n');
+        description.image = rest;
+        return true;
+      }
+    }
+  }
+  return false;
+}
 
 std::optional<Classification> ClassifyPodman(std::string_view path) {
   const std::string_view leaf = LeafOf(path);
@@ -78,22 +124,20 @@ std::optional<Classification> ClassifyPodman(std::string_view path) {
   return classification;
 }
 
-NextLook LookUpPodman(HostFiles& files, Dossier& dossier) {
-  Description& description = dossier.description;
-  const auto root = PodmanGraphRoot(files, UidInPath(dossier.sighting.cgroup));
-  if (!root) return NextLook::kSoon;
-  for (const std::string driver : {"overlay", "vfs", "btrfs", "zfs"}) {
-    for (const char* list : {"containers.json", "volatile-containers.json"}) {
-      const std::string found = files.Find(root->Below(driver + "-containers").Below(list),
-                                           IndexPodmanContainers, description.runtime_id);
-      if (found.empty()) continue;
-      std::string_view rest = found;
-      description.name = TakeUntil(rest, '\n');
-      description.image = rest;
-      return dossier.sighting.ended ? NextLook::kNever : NextLook::kLater;
-    }
+NextLook LookUpPodman(HostFiles& files, Snapshots& /*snapshots*/, ResolverState& state) {
+  Description& description = state.description;
+  const std::string known_name = description.name;
+  const bool is_logged = ReadPodmanEvents(files, state);
+  // The storage has the name since any `podman rename`, and the log the one at the start.
+  if (!ReadPodmanStorage(files, state) && known_name != state.request.from_path.name) {
+    description.name = known_name;
   }
-  return NextLook::kSoon;
+  return is_logged && !state.request.ended ? NextLook::kLater : NextLook::kSoon;
 }
+
+}  // namespace
+
+constinit const Runtime kPodmanRuntime{
+    .name = "podman", .classify = ClassifyPodman, .look_up = LookUpPodman};
 
 }  // namespace headroom

@@ -1,14 +1,9 @@
 #pragma once
 
-#include <optional>
-#include <string_view>
-
-#include "recorder/naming/dossier.h"
-#include "recorder/naming/host_files.h"
+#include "recorder/naming/runtime.h"
 
 namespace headroom {
 
-std::optional<Classification> ClassifyPodman(std::string_view path);
-NextLook LookUpPodman(HostFiles& files, Dossier& dossier);
+extern const Runtime kPodmanRuntime;
 
 }  // namespace headroom

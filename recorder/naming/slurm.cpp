@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "recorder/naming/host_files.h"
 #include "recorder/naming/path_words.h"
 #include "schema/model/cgroup_path.h"
 #include "schema/model/text.h"
@@ -58,8 +59,6 @@ std::optional<int64_t> UidOfTasks(const Directory& root, const std::string& cgro
   return uid;
 }
 
-}  // namespace
-
 std::optional<Classification> ClassifySlurm(std::string_view path) {
   const std::string_view leaf = LeafOf(path);
   const std::string_view parent = LeafOf(ParentOf(path));
@@ -73,23 +72,50 @@ std::optional<Classification> ClassifySlurm(std::string_view path) {
                                         .name = std::string(leaf)}};
 }
 
-NextLook LookUpSlurm(HostFiles& files, Dossier& dossier) {
-  const Sighting& sighting = dossier.sighting;
-  if (sighting.ended) return NextLook::kNever;
-  Description& description = dossier.description;
-  description.requests.memory_bytes = sighting.limits.memory_bytes.own;
-  if (const std::optional<double> cpus = CpusOfJob(files.root(), sighting.cgroup)) {
+SlurmNode NodeInPath(std::string_view path) {
+  const std::string_view on_v2 = Between(LeafOf(ParentOf(path)), "", "_slurmstepd.scope");
+  const std::string_view on_v1 = Between(LeafOf(ParentOf(ParentOf(path))), "slurm_", "");
+  return {std::string(on_v2.empty() ? on_v1 : on_v2), IsSluid(LeafOf(path))};
+}
+
+// Whether --slurm-jobs has named the job and its user.
+bool LearnFromJobListing(const SlurmJobs& jobs, Description& description) {
+  if (const auto job = jobs.find(description.runtime_id); job != jobs.end()) {
+    for (const auto& [key, value] : job->second) description.labels[key] = value;
+    description.workload = WorkloadOfSlurmJob(description.labels);
+  }
+  return !description.workload.empty();
+}
+
+NextLook LookUpSlurm(HostFiles& files, Snapshots& snapshots, ResolverState& state) {
+  const LookupRequest& request = state.request;
+  Description& description = state.description;
+  snapshots.slurm_node.SetIfChanged(NodeInPath(request.cgroup));
+  const bool is_listed = LearnFromJobListing(*snapshots.slurm_jobs.Get(), description);
+  if (request.ended) return NextLook::kNever;
+  description.requests.memory_bytes = request.limits.memory_bytes.own;
+  if (const std::optional<double> cpus = CpusOfJob(files.root(), request.cgroup)) {
     description.requests.cpu_cores = cpus;
   }
-  if (UidInPath(sighting.cgroup)) return NextLook::kLater;
+  if (is_listed || UidInPath(request.cgroup)) return NextLook::kLater;
   const auto user = description.labels.find("user");
   if (user != description.labels.end() && user->second != files.UserName(0)) {
     return NextLook::kLater;
   }
-  const std::optional<int64_t> uid = UidOfTasks(files.root(), sighting.cgroup);
+  const std::optional<int64_t> uid = UidOfTasks(files.root(), request.cgroup);
   if (uid) description.labels["user"] = files.UserName(*uid);
   // A task starts as root, and then becomes its user.
   return uid > 0 ? NextLook::kLater : NextLook::kSoon;
 }
+
+}  // namespace
+
+constinit const Runtime kSlurmRuntime{
+    .name = "slurm",
+    .classify = ClassifySlurm,
+    .look_up = LookUpSlurm,
+    .snapshots_version = [](const Snapshots& snapshots) { return snapshots.slurm_jobs.version(); },
+    .has_unique_workloads = true,
+    .reads_home_folders = false};
 
 }  // namespace headroom

@@ -1,7 +1,5 @@
 #include "recorder/naming/systemd.h"
 
-#include <charconv>
-
 #include "recorder/naming/path_words.h"
 #include "schema/model/cgroup_path.h"
 #include "schema/model/text.h"
@@ -11,17 +9,7 @@ namespace {
 
 // Undoes systemd's \xNN, except for control characters.
 std::string UnescapeUnit(std::string_view text) {
-  std::string plain;
-  while (!text.empty()) {
-    uint8_t byte = 0;
-    const bool escaped =
-        text.size() >= 4 && text.starts_with("\\x") &&
-        std::from_chars(text.begin() + 2, text.begin() + 4, byte, 16).ptr == text.begin() + 4 &&
-        byte >= ' ' && byte != 0x7F;
-    plain += escaped ? static_cast<char>(byte) : text.front();
-    text.remove_prefix(escaped ? 4 : 1);
-  }
-  return plain;
+  return UnescapeBytes(text, [](uint8_t byte) { return byte >= ' ' && byte != 0x7F; });
 }
 
 std::string MachineName(std::string_view unit) {
@@ -50,8 +38,6 @@ std::string DesktopApplication(std::string_view unit) {
   return UnescapeUnit(id.substr(id.rfind('-') + 1));
 }
 
-}  // namespace
-
 std::optional<Classification> ClassifySystemd(std::string_view path) {
   const std::string unit(LeafOf(path));
   if (const std::string machine = MachineName(unit); !machine.empty()) {
@@ -74,5 +60,9 @@ std::optional<Classification> ClassifySystemd(std::string_view path) {
                                         .name = UnescapeUnit(unit),
                                         .workload = workload}};
 }
+
+}  // namespace
+
+constinit const Runtime kSystemdRuntime{.name = "systemd", .classify = ClassifySystemd};
 
 }  // namespace headroom

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "recorder/naming/path_words.h"
+#include "recorder/naming/snapshots.h"
 #include "schema/model/cgroup_path.h"
 #include "schema/model/text.h"
 
@@ -14,15 +15,27 @@ namespace {
 
 constexpr double kYarnDefaultVmemRatio = 2.1;
 
-YarnContainer YarnContainerInCgroup(const Sighting& sighting) {
-  YarnContainer container{.memory_bytes = sighting.limits.memory_bytes.own};
-  if (const std::optional<double> weight = sighting.limits.cpu_weight) {
+YarnContainer YarnContainerInCgroup(const LookupRequest& request) {
+  YarnContainer container{.memory_bytes = request.limits.memory_bytes.own};
+  if (const std::optional<double> weight = request.limits.cpu_weight) {
     // An opportunistic container gets the least that the kernel allows, whatever its vcores.
-    const bool opportunistic = *weight <= (sighting.cpu_weight_is_shares ? 2 : 1);
+    const bool opportunistic = *weight <= (request.cpu_weight_is_shares ? 2 : 1);
     container.execution_type = opportunistic ? "OPPORTUNISTIC" : "GUARANTEED";
-    if (!opportunistic) container.vcores = *weight / (sighting.cpu_weight_is_shares ? 1024 : 100);
+    if (!opportunistic) container.vcores = *weight / (request.cpu_weight_is_shares ? 1024 : 100);
   }
   return container;
+}
+
+// The name of the hierarchy is a setting, and the id is unmistakable without it.
+std::optional<Classification> ClassifyYarn(std::string_view path) {
+  const std::string application = YarnApplicationOf(LeafOf(path));
+  if (application.empty()) return std::nullopt;
+  const std::string id(LeafOf(path));
+  return Classification{.description = {.runtime = "yarn",
+                                        .runtime_id = id,
+                                        .name = id,
+                                        .workload = application,
+                                        .labels = {{"application", application}}}};
 }
 
 }  // namespace
@@ -43,25 +56,13 @@ double YarnVmemLimitBytes(double memory_bytes, double ratio) {
   return std::trunc(static_cast<float>(memory_bytes) * static_cast<float>(ratio));
 }
 
-// The name of the hierarchy is a setting, and the id is unmistakable without it.
-std::optional<Classification> ClassifyYarn(std::string_view path) {
-  const std::string application = YarnApplicationOf(LeafOf(path));
-  if (application.empty()) return std::nullopt;
-  const std::string id(LeafOf(path));
-  return Classification{.description = {.runtime = "yarn",
-                                        .runtime_id = id,
-                                        .name = id,
-                                        .workload = application,
-                                        .labels = {{"application", application}}}};
-}
-
 NextLook LookUpYarn(const NodeManagerView& node_manager,
-                    const ResourceManagerView& resource_manager, Dossier& dossier) {
-  Description& description = dossier.description;
+                    const ResourceManagerView& resource_manager, ResolverState& state) {
+  Description& description = state.description;
   const auto listed = node_manager.containers.find(description.runtime_id);
-  if (listed != node_manager.containers.end()) dossier.yarn = listed->second;
-  const YarnContainer& told = dossier.yarn;
-  const YarnContainer seen = YarnContainerInCgroup(dossier.sighting);
+  if (listed != node_manager.containers.end()) state.yarn = listed->second;
+  const YarnContainer& told = state.yarn;
+  const YarnContainer seen = YarnContainerInCgroup(state.request);
 
   const std::string& type = told.execution_type.empty() ? seen.execution_type : told.execution_type;
   Requests& requests = description.requests;
@@ -87,5 +88,20 @@ NextLook LookUpYarn(const NodeManagerView& node_manager,
   if (!resource_manager.partition.empty()) labels["partition"] = resource_manager.partition;
   return NextLook::kNever;
 }
+
+constinit const Runtime kYarnRuntime{
+    .name = "yarn",
+    .classify = ClassifyYarn,
+    .look_up =
+        [](HostFiles& /*files*/, Snapshots& snapshots, ResolverState& state) {
+          return LookUpYarn(*snapshots.node_manager.Get(), *snapshots.resource_manager.Get(),
+                            state);
+        },
+    .snapshots_version =
+        [](const Snapshots& snapshots) {
+          return snapshots.node_manager.version() + snapshots.resource_manager.version();
+        },
+    .has_unique_workloads = true,
+    .reads_home_folders = false};
 
 }  // namespace headroom

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
-#include "recorder/naming/dossier.h"
+#include "recorder/naming/runtime.h"
 #include "recorder/naming/yarn_views.h"
 
 namespace headroom {
@@ -14,8 +13,9 @@ std::string YarnApplicationOf(std::string_view container_id);
 // In the 32-bit arithmetic of the NodeManager, so that both agree to the byte.
 double YarnVmemLimitBytes(double memory_bytes, double ratio);
 
-std::optional<Classification> ClassifyYarn(std::string_view path);
+extern const Runtime kYarnRuntime;
+
 NextLook LookUpYarn(const NodeManagerView& node_manager,
-                    const ResourceManagerView& resource_manager, Dossier& dossier);
+                    const ResourceManagerView& resource_manager, ResolverState& state);
 
 }  // namespace headroom

@@ -4,6 +4,8 @@
 #include <ctime>
 #include <system_error>
 
+#include "schema/model/error.h"
+
 namespace headroom {
 namespace {
 
@@ -28,6 +30,12 @@ class KernelClock : public Clock {
 const Clock& SystemClock() {
   static const KernelClock clock;
   return clock;
+}
+
+int64_t ThreadCpuUs() {
+  timespec time{};
+  if (clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time) != 0) throw Error("cannot read the CPU clock");
+  return time.tv_sec * 1'000'000 + time.tv_nsec / 1000;
 }
 
 }  // namespace headroom

@@ -17,4 +17,7 @@ class Clock {
 
 const Clock& SystemClock();
 
+// The CPU time of the calling thread.
+int64_t ThreadCpuUs();
+
 }  // namespace headroom

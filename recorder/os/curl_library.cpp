@@ -28,6 +28,7 @@ CurlLibrary LoadCurl() {
   find(curl.easy_setopt, "curl_easy_setopt");
   find(curl.easy_getinfo, "curl_easy_getinfo");
   find(curl.easy_strerror, "curl_easy_strerror");
+  find(curl.easy_escape, "curl_easy_escape");
   find(curl.multi_init, "curl_multi_init");
   find(curl.multi_cleanup, "curl_multi_cleanup");
   find(curl.multi_add_handle, "curl_multi_add_handle");

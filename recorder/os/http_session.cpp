@@ -1,19 +1,21 @@
 #include "recorder/os/http_session.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <exception>
 
 #include "recorder/os/clock.h"
 #include "recorder/os/curl_library.h"
+#include "recorder/os/log.h"
 #include "schema/model/error.h"
 #include "schema/model/time.h"
 
 namespace headroom {
 namespace {
 
-constexpr long kConnectPatienceMs = 10 * kSecondMs;
+constexpr long kConnectTimeoutMs = 10 * kSecondMs;
 
 struct Reception {
   const HttpCall& call;
@@ -41,7 +43,7 @@ void Configure(CURL* easy, Reception& reception, curl_slist* headers) {
   set(CURLOPT_PROXY, "");
   set(CURLOPT_ACCEPT_ENCODING, "");
   set(CURLOPT_NOSIGNAL, 1L);
-  set(CURLOPT_CONNECTTIMEOUT_MS, kConnectPatienceMs);
+  set(CURLOPT_CONNECTTIMEOUT_MS, kConnectTimeoutMs);
   set(CURLOPT_TIMEOUT_MS, static_cast<long>(call.timeout_ms));
   set(CURLOPT_WRITEFUNCTION, Receive);
   set(CURLOPT_WRITEDATA, &reception);
@@ -76,6 +78,17 @@ std::optional<Url> Url::Parse(const std::string& text) {
       !part(CURLUPART_USER).empty() || !part(CURLUPART_PASSWORD).empty()};
 }
 
+std::string PercentEncoded(const std::string& text) {
+  const std::unique_ptr<char, decltype(Curl().free)> encoded(
+      Curl().easy_escape(nullptr, text.c_str(), 0), Curl().free);
+  return encoded.get();
+}
+
+void RequireReadableCertificates(const std::string& ca_file) {
+  if (ca_file.empty() || access(ca_file.c_str(), R_OK) == 0) return;
+  throw Error(fmt::format("cannot read the certificates in {}: {}", ca_file, LastSystemError()));
+}
+
 struct HttpSession::Handles {
   std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> multi{Curl().multi_init(), Curl().multi_cleanup};
   std::unique_ptr<CURL, void (*)(CURL*)> easy{Curl().easy_init(), Curl().easy_cleanup};
@@ -91,7 +104,7 @@ HttpOutcome HttpSession::Make(const HttpCall& call, const std::stop_token& stop)
   const CurlLibrary& curl = Curl();
   CURL* easy = handles_->easy.get();
   CURLM* multi = handles_->multi.get();
-  // Without Expect, a large body does not wait for the server's leave.
+  // Drop the Expect header, or curl waits for "100 Continue" before it sends a large body.
   const std::unique_ptr<curl_slist, decltype(curl.slist_free_all)> headers(
       curl.slist_append(nullptr, "Expect:"), curl.slist_free_all);
   for (const std::string& header : call.headers) curl.slist_append(headers.get(), header.c_str());

@@ -21,6 +21,11 @@ struct Url {
   static std::optional<Url> Parse(const std::string& text);
 };
 
+std::string PercentEncoded(const std::string& text);
+
+// Throws Error unless the file can be read, or its name is empty.
+void RequireReadableCertificates(const std::string& ca_file);
+
 struct HttpCall {
   std::string url;
   std::vector<std::string> headers;

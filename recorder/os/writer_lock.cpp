@@ -39,7 +39,7 @@ bool HeldByAnother(const Descriptor& file, off_t byte) {
 
 }  // namespace
 
-WriterLock::WriterLock(const std::filesystem::path& database, Holder holder, int64_t patience_ms)
+WriterLock::WriterLock(const std::filesystem::path& database, Holder holder, int64_t timeout_ms)
     // Only those who may write can open it: a reader could otherwise lock the recorder out.
     : file_(open(LockPathOf(database).c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600)) {
   if (!file_) {
@@ -58,7 +58,7 @@ WriterLock::WriterLock(const std::filesystem::path& database, Holder holder, int
                       database.string(), Trim(ReadWhole(file_).value_or("unknown"))));
     }
     if (TryLock(file_, kWriterByte)) return;
-    if (waited_ms >= patience_ms) {
+    if (waited_ms >= timeout_ms) {
       throw Error(fmt::format("another headroom command is writing {}: try again when it is done",
                               database.string()));
     }

@@ -24,7 +24,7 @@ class WriterLock {
   };
 
   // Waits up to `patience_ms` for a brief holder. Throws RecorderIsRunning or Error.
-  WriterLock(const std::filesystem::path& database, Holder holder, int64_t patience_ms);
+  WriterLock(const std::filesystem::path& database, Holder holder, int64_t timeout_ms);
 
   // Whether a recorder has ever held this database's lock.
   static bool HadRecorder(const std::filesystem::path& database);

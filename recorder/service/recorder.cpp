@@ -7,13 +7,13 @@
 #include <memory>
 #include <mutex>
 
+#include "recorder/agent/server.h"
 #include "recorder/collect/collector.h"
 #include "recorder/collect/schedule.h"
 #include "recorder/os/log.h"
 #include "recorder/os/signals.h"
 #include "recorder/os/systemd_notify.h"
 #include "recorder/os/writer_lock.h"
-#include "recorder/service/guest_server.h"
 #include "recorder/service/writer.h"
 
 namespace headroom {
@@ -21,7 +21,7 @@ namespace {
 
 // About 16 MiB: over half an hour of 100 containers at the default interval.
 constexpr int64_t kQueuedSamples = 50'000;
-constexpr int64_t kLockPatienceMs = 10 * kSecondMs;
+constexpr int64_t kLockTimeoutMs = 10 * kSecondMs;
 
 std::filesystem::path Recordable(const std::filesystem::path& database) {
   try {
@@ -35,10 +35,11 @@ std::filesystem::path Recordable(const std::filesystem::path& database) {
 
 // The first tick is what most people look at, so it says what is wrong with this host.
 void Introduce(const Batch& batch, const Collector& collector, const RecorderOptions& options) {
-  Log(fmt::format("recording {} container{} on {} (cgroup {}) every {} into {}",
-                  batch.containers.size(), batch.containers.size() == 1 ? "" : "s", batch.node,
-                  collector.mounts().version(), FormatDuration(batch.interval_ms),
-                  options.database.string()));
+  const auto living = std::ranges::count_if(
+      batch.containers, [](const Observation& each) { return each.sample.has_value(); });
+  Log(fmt::format("recording {} container{} on {} (cgroup {}) every {} into {}", living,
+                  living == 1 ? "" : "s", batch.node, collector.mounts().version(),
+                  FormatDuration(batch.interval_ms), options.database.string()));
   const auto any_has = [&](Metric metric) {
     return std::ranges::any_of(batch.containers, [&](const Observation& each) {
       return each.sample && each.sample->amounts.Get(metric);
@@ -47,7 +48,11 @@ void Introduce(const Batch& batch, const Collector& collector, const RecorderOpt
   if (!Directory(options.collector.host_root).Read("proc/pressure/cpu")) {
     Log(fmt::format("pressure will be unknown: proc/pressure/cpu: {}", LastSystemError()));
   }
-  if (batch.containers.empty()) return;
+  if (const std::string obstacle = collector.kill_log().Obstacle(); !obstacle.empty()) {
+    Log(fmt::format("OOM kills will be told from counters, without the kernel's log: {}",
+                    obstacle));
+  }
+  if (living == 0) return;
   if (!any_has(Metric::kMemoryUsage)) {
     Log("memory use will be unknown: no container has the memory controller; see `headroom check`");
   }
@@ -59,12 +64,10 @@ class Daemon {
       : options_(std::move(options)),
         hooks_(hooks),
         collector_(std::make_unique<Collector>(options_.collector, clock_)),
-        lock_(Recordable(options_.database), WriterLock::Holder::kRecorder, kLockPatienceMs),
+        lock_(Recordable(options_.database), WriterLock::Holder::kRecorder, kLockTimeoutMs),
         writer_(options_.database, options_.retention, queue_) {
-    if (const std::optional<int64_t> after_ms = writer_.resumed_after_ms()) {
-      collector_->ResumeAfter(*after_ms);
-    }
-    ListenForGuests();
+    collector_->Resume(writer_.resumption());
+    ListenForAgents();
   }
 
   void Run() {
@@ -85,22 +88,22 @@ class Daemon {
     }
     NotifySystemd("STOPPING=1");
     hooks_.on_stop();
-    guests_.reset();
+    agents_.reset();
     writer_.Finish();
   }
 
  private:
-  void ListenForGuests() {
+  void ListenForAgents() {
     const auto host = [this] {
       const std::scoped_lock lock(collector_mutex_);
-      return guest_host_;
+      return agent_host_;
     };
     const auto holder_of = [this](int64_t pid, std::string_view membership) {
       const std::scoped_lock lock(collector_mutex_);
       return collector_->HolderOf(pid, membership);
     };
     try {
-      guests_.emplace(options_.database, GuestDesk::Recorder{host, holder_of}, queue_);
+      agents_.emplace(options_.database, AgentRequestHandler::Recorder{host, holder_of}, queue_);
     } catch (const Error& failure) {
       Log(fmt::format("`run` and `watch` cannot record into this file: {}", failure.what()));
     }
@@ -109,7 +112,7 @@ class Daemon {
   Batch Collect() {
     const std::scoped_lock lock(collector_mutex_);
     Batch batch = collector_->TakeTick();
-    guest_host_ = {Directory(options_.collector.host_root / "proc"), batch.node, batch.boot_id,
+    agent_host_ = {Directory(options_.collector.host_root / "proc"), batch.node, batch.boot_id,
                    batch.capacity};
     return batch;
   }
@@ -117,15 +120,15 @@ class Daemon {
   void TakeTick() {
     Batch batch = Collect();
     batch.health.skipped_ticks = schedule_.Advance();
-    const bool is_first = !std::exchange(last_tick_ms_, batch.time.unix_ms);
+    const bool is_first = !std::exchange(has_ticked_, true);
     if (is_first) {
       Introduce(batch, *collector_, options_);
       hooks_.on_start();
       NotifySystemd("READY=1");
     }
     queue_.Push(std::move(batch));
-    // Guests need the node and the cgroups that the first tick has found.
-    if (is_first && guests_) guests_->Start();
+    // Agents need the node and the cgroups that the first tick has found.
+    if (is_first && agents_) agents_->Start();
   }
 
   void Reload() {
@@ -133,8 +136,9 @@ class Daemon {
       const RecorderOptions fresh = hooks_.reload();
       if (fresh.collector != options_.collector) {
         const std::scoped_lock lock(collector_mutex_);
-        collector_ = std::make_unique<Collector>(fresh.collector, clock_);
-        if (last_tick_ms_) collector_->ResumeAfter(*last_tick_ms_);
+        auto successor = std::make_unique<Collector>(fresh.collector, clock_);
+        successor->Resume(collector_->Handover());
+        collector_ = std::move(successor);
         const int64_t interval_us = fresh.collector.interval_ms * 1000;
         schedule_ = {std::min(schedule_.due_us(), clock_.MonotonicUs() + interval_us), interval_us};
       }
@@ -152,16 +156,16 @@ class Daemon {
   const Clock& clock_ = SystemClock();
   // SIGXFSZ and SIGPIPE are blocked so that a file size limit or a closed log is a failed write.
   Signals signals_{SIGTERM, SIGINT, SIGHUP, SIGXFSZ, SIGPIPE};
-  // Guards the next two. The guests' thread holds it only to look something up in memory.
+  // Guards the next two. The agents' thread holds it only to look something up in memory.
   std::mutex collector_mutex_;
   std::unique_ptr<Collector> collector_;
-  GuestHost guest_host_;
+  AgentHost agent_host_;
   WriterLock lock_;
   BatchQueue queue_{kQueuedSamples};
   Writer writer_;
   Schedule schedule_{0, 1};  // Set when it runs.
-  std::optional<int64_t> last_tick_ms_;
-  std::optional<GuestServer> guests_;
+  bool has_ticked_ = false;
+  std::optional<AgentServer> agents_;
 };
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include "recorder/os/clock.h"
 #include "recorder/os/log.h"
 #include "recorder/os/writer_lock.h"
-#include "schema/db/file_state.h"
+#include "recorder/store/resumption.h"
 #include "schema/model/text.h"
 
 namespace headroom {
@@ -15,6 +15,14 @@ namespace fs = std::filesystem;
 
 constexpr int64_t kRetryMs = 250;
 constexpr int kTriesAtStop = 8;
+
+// Leaves the tick its events and endings. Returns whether it had any sample.
+bool DropSamples(Batch& batch) {
+  bool had_any = std::exchange(batch.node_sample, std::nullopt).has_value();
+  for (Observation& each : batch.containers)
+    had_any |= std::exchange(each.sample, std::nullopt).has_value();
+  return had_any;
+}
 
 }  // namespace
 
@@ -83,7 +91,7 @@ void Writer::Drain() {
 void Writer::Resume() {
   Open();
   RefuseImported(store_->db(), file_);
-  resumed_after_ms_ = NewestMs(store_->db());
+  resumption_ = ReadResumption(store_->db());
 }
 
 void Writer::Open() {
@@ -98,8 +106,8 @@ void Writer::Open() {
 
 void Writer::WriteHeld() {
   if (!held_) return;
-  Open();
   Batch& batch = *held_;
+  Open();
   batch.events.insert(batch.events.end(), notices_.begin(), notices_.end());
   notices_.clear();
   const FileSizes sizes = SizesOf(file_);
@@ -128,9 +136,9 @@ bool Writer::Try(void (Writer::*work)()) {
     if (failure.cause() == StorageError::Cause::kCorrupt) {
       SetAside(failure.what());
     } else if (failure.cause() == StorageError::Cause::kRejected && held_) {
-      // Trying this tick again would hold up all later ones for good.
+      // Trying this tick again as it is would hold up all later ones for good.
       LogOnce(fmt::format("a tick could not be stored, and is dropped: {}", failure.what()));
-      held_.reset();
+      if (!DropSamples(*held_)) held_.reset();
     } else if (failure.cause() == StorageError::Cause::kReadOnly && !held_ && !store_) {
       throw Error(fmt::format("cannot write {} ({}): check its permissions and those of its folder",
                               file_.string(), failure.what()));

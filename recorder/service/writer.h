@@ -12,6 +12,7 @@
 
 #include "recorder/collect/batch_queue.h"
 #include "recorder/store/store.h"
+#include "schema/model/resumption.h"
 
 namespace headroom {
 
@@ -27,8 +28,8 @@ class Writer {
   Writer& operator=(const Writer&) = delete;
   ~Writer();
 
-  // The newest sample that the file had when it was opened.
-  [[nodiscard]] std::optional<int64_t> resumed_after_ms() const { return resumed_after_ms_; }
+  // As the file was when it was opened.
+  [[nodiscard]] const Resumption& resumption() const { return resumption_; }
   void SetPolicy(const RetentionPolicy& policy);
   [[nodiscard]] bool has_given_up() const { return given_up_; }
   // Closes the queue and stores what is in it. Throws if some of that was lost.
@@ -48,7 +49,7 @@ class Writer {
 
   const std::filesystem::path file_;
   BatchQueue& queue_;
-  std::optional<int64_t> resumed_after_ms_;
+  Resumption resumption_;
   std::mutex policy_mutex_;
   RetentionPolicy policy_;  // Guarded by policy_mutex_.
   std::atomic<bool> given_up_ = false;

@@ -128,7 +128,7 @@ std::shared_ptr<LimitLevel> LimitTree::LevelAt(Resource resource, const CgroupPl
 
 CgroupLimitReader::CgroupLimitReader(const CgroupMounts& mounts, const CgroupPaths& paths,
                                      LimitTree& tree, const std::string& payload_child)
-    : mounts_(mounts), paths_(paths), tree_(tree) {
+    : mounts_(mounts), paths_(paths), tree_(tree), payload_child_(payload_child) {
   for (const Resource resource : {Resource::kMemory, Resource::kCpuQuota, Resource::kCpuset}) {
     const auto index = static_cast<size_t>(resource);
     const CgroupPlace place = mounts_.PlaceOf(ControllerOf(resource), paths_);
@@ -170,16 +170,22 @@ Limit CgroupLimitReader::Resolve(Resource resource, std::optional<double> machin
   return *own == kNoBound ? Limit::Unlimited() : Limit::Own(*own);
 }
 
-Limits CgroupLimitReader::Read(Count machine_cpus) {
+Limits CgroupLimitReader::Read(Count machine_cpus, bool cpuset_is_shared) {
   Limits limits;
   limits.memory_bytes = Resolve(Resource::kMemory, std::nullopt);
-  limits.cpu_cores =
-      Tighter(Resolve(Resource::kCpuQuota, std::nullopt), Resolve(Resource::kCpuset, machine_cpus));
+  limits.cpu_cores = Tighter(Resolve(Resource::kCpuQuota, std::nullopt),
+                             cpuset_is_shared ? Limit{} : Resolve(Resource::kCpuset, machine_cpus));
   const CgroupPlace cpu = mounts_.PlaceOf(Controller::kCpu, paths_);
   limits.cpu_weight = ParseCount(
       ReadCgroupFile(weight_, cpu, cpu.is_v2() ? "cpu.weight" : "cpu.shares", tree_.budget()));
   const CgroupPlace pids = mounts_.PlaceOf(Controller::kPids, paths_);
-  limits.pids = Finite(ParseBound(ReadCgroupFile(pids_, pids, "pids.max", tree_.budget())));
+  Bound most_pids = ParseBound(ReadCgroupFile(pids_, pids, "pids.max", tree_.budget()));
+  if (!payload_child_.empty()) {
+    const std::string payload = ChildOf(pids.folder, payload_child_);
+    most_pids = Least(most_pids, ParseBound(ReadCgroupFile(payload_pids_, {pids.hierarchy, payload},
+                                                           "pids.max", tree_.budget())));
+  }
+  limits.pids = Finite(most_pids);
   return limits;
 }
 

@@ -44,8 +44,8 @@ class CgroupLimitReader {
   CgroupLimitReader(const CgroupMounts& mounts, const CgroupPaths& paths, LimitTree& tree,
                     const std::string& payload_child);
 
-  // All but the requests, which are not in the cgroup.
-  Limits Read(Count machine_cpus);
+  // All but the requests, which are not in the cgroup. A cpuset that is a shared pool is no limit.
+  Limits Read(Count machine_cpus, bool cpuset_is_shared);
 
  private:
   Limit Resolve(LimitTree::Resource resource, std::optional<double> machine_amount);
@@ -57,6 +57,8 @@ class CgroupLimitReader {
   std::array<std::shared_ptr<LimitLevel>, 3> payload_;
   KeptFile weight_;
   KeptFile pids_;
+  std::string payload_child_;
+  KeptFile payload_pids_;
 };
 
 }  // namespace headroom

@@ -74,6 +74,12 @@ CgroupPlace CgroupMounts::PlaceOf(Controller controller, const CgroupPaths& path
   return {};
 }
 
+const Hierarchy* CgroupMounts::MemoryHierarchy() const {
+  std::optional<size_t> index = IndexOf(Controller::kMemory);
+  if (!index) index = IndexOf(Controller::kUnified);
+  return index ? &hierarchies_[*index] : nullptr;
+}
+
 std::string_view CgroupMounts::version() const {
   if (hierarchies_.empty()) return "none";
   if (!IndexOf(Controller::kUnified)) return "v1";

@@ -59,6 +59,8 @@ class CgroupMounts {
   }
   // The v1 controller's folder if the container has one, else its v2 folder, else no hierarchy.
   [[nodiscard]] CgroupPlace PlaceOf(Controller controller, const CgroupPaths& paths) const;
+  // The tree in which the kernel charges memory; null if there is none.
+  [[nodiscard]] const Hierarchy* MemoryHierarchy() const;
   // "v1", "v2", "hybrid" or "none".
   [[nodiscard]] std::string_view version() const;
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <string>
 
 #include "recorder/sources/cgroup_file.h"
 #include "recorder/sources/traffic.h"
@@ -15,10 +16,17 @@ struct CgroupUse {
   Count system_us;
   Count periods;
   Count throttled_periods;
+  Count throttled_us;
   Count usage_bytes;
   Count inactive_file_bytes;
   Count anon_bytes;
   Count file_bytes;
+  Count shmem_bytes;
+  Count kernel_bytes;
+  Count kernel_reclaimable_bytes;  // v2 only.
+  Count major_faults;
+  Count refaults;
+  Count high_events;  // v2 only.
   Count swap_bytes;
   Count peak_bytes;
   Count ancestors_limit_bytes;  // v1 only: the least memory limit above it, even out of sight.
@@ -28,6 +36,7 @@ struct CgroupUse {
   Count memory_stall_us;
   Count io_stall_us;
   Count pids;
+  Count forks_refused;
   Traffic disks;
 
   [[nodiscard]] Count WorkingSetBytes() const;
@@ -36,13 +45,16 @@ struct CgroupUse {
 
 class CgroupUseReader {
  public:
-  // All three must outlive the reader. Call Reset when the paths change.
-  CgroupUseReader(const CgroupMounts& mounts, const CgroupPaths& paths, DescriptorBudget& budget)
-      : mounts_(mounts), paths_(paths), budget_(budget) {}
+  // The first three must outlive the reader. Call Reset when the paths change. `payload_child`
+  // names a child cgroup whose limits are the container's own, if there is one.
+  CgroupUseReader(const CgroupMounts& mounts, const CgroupPaths& paths, DescriptorBudget& budget,
+                  std::string_view payload_child)
+      : mounts_(mounts), paths_(paths), budget_(budget), payload_child_(payload_child) {}
 
   // The few cheap figures that show whether a cgroup has stirred: CPU time, memory usage and disks.
   CgroupUse ReadSigns(bool with_disks);
-  // Adds all else. Counts of OOMs and stall times that `use` already has are not read.
+  // Adds all else. Counts of events and stall times that `use` already has are not read, and v1's
+  // kernel memory only if it may have moved.
   void ReadDetails(CgroupUse& use);
   // v1 counts a kill only in the victim's own cgroup. This looks through those beneath, which is
   // worth it only when the host has had a kill; the next reading includes what it finds.
@@ -57,6 +69,7 @@ class CgroupUseReader {
     kFlatDisks,  // The last of the signs.
     kCpuModes,
     kCpuStat,
+    kPayloadCpuStat,
     kMemoryStat,
     kMemoryPeak,
     kMemoryEvents,
@@ -73,6 +86,7 @@ class CgroupUseReader {
                           file <= kFlatDisks ? KeptFile::Rank::kFirst : KeptFile::Rank::kSecond);
   }
   void ReadCpuV1(CgroupUse& use);
+  void ReadPayloadThrottling(CgroupUse& use);
   void ReadMemoryV1(const CgroupPlace& place, CgroupUse& use);
   void ReadMemoryV2(const CgroupPlace& place, CgroupUse& use);
   Traffic ReadDisks();
@@ -81,9 +95,14 @@ class CgroupUseReader {
   const CgroupMounts& mounts_;
   const CgroupPaths& paths_;
   DescriptorBudget& budget_;
+  std::string payload_child_;
   std::array<KeptFile, kFileCount> files_;
   std::map<uint64_t, int64_t> child_oom_kills_;  // By inode; a removed child's still count.
+  double rest_at_kernel_read_bytes_ = 0;
 };
+
+// Whether an OOM kill in this cgroup takes all of its processes, as the kubelet arranges on v2.
+bool KillsWholeGroup(const CgroupMounts& mounts, const CgroupPaths& paths);
 
 // Whether cgroup v1 counts disk bytes at all: recent kernels do only for throttled devices.
 bool CountsDiskBytes(const CgroupMounts& mounts);

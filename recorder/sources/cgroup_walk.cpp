@@ -36,11 +36,16 @@ CgroupWalk::Changes CgroupWalk::Walk(bool thorough) {
   ++walks_;
   Changes changes;
   Visit(root_, "", thorough, changes);
+  // The kernel numbers cgroups in the order in which they are made, and lists them by a hash.
+  std::ranges::stable_sort(changes.added, {}, [](const Found& found) {
+    return std::pair(std::ranges::count(found.path, '/'), found.inode);
+  });
   return changes;
 }
 
 void CgroupWalk::Visit(Folder& folder, const std::string& path, bool thorough, Changes& changes) {
   Listing& listing = *folder.listing;
+  NoteDeletions(listing, path, changes);
   if (thorough || !listing.is_complete) listing.news = watcher_->Watch(hierarchy_->root, path);
   if (thorough || !listing.is_complete || !listing.news ||
       listing.news->subfolder_changes != listing.changes_when_listed) {
@@ -93,9 +98,16 @@ void CgroupWalk::List(Folder& folder, const std::string& path, Changes& changes)
   }
 }
 
+void CgroupWalk::NoteDeletions(const Listing& listing, const std::string& path, Changes& changes) {
+  if (!listing.news) return;
+  for (const std::string& name : listing.news->deleted)
+    changes.deleted.push_back(ChildOf(path, name));
+}
+
 void CgroupWalk::Forget(const Folder& folder, const std::string& path, Changes& changes) {
   if (folder.reported) changes.removed.push_back(path);
   if (!folder.listing) return;
+  NoteDeletions(*folder.listing, path, changes);
   for (const auto& [name, child] : folder.listing->children) {
     Forget(child, ChildOf(path, name), changes);
   }

@@ -12,8 +12,8 @@
 
 namespace headroom {
 
-// Follows one hierarchy's folders from tick to tick. All that it knows comes from listings; a
-// watch only spares it listing a folder in which nothing was made or removed.
+// Follows one hierarchy's folders from tick to tick. Which folders exist comes from listings; a
+// watch spares it listing a folder in which nothing was made or removed.
 class CgroupWalk {
  public:
   struct Interest {
@@ -31,7 +31,9 @@ class CgroupWalk {
   // A folder that was made again under the same name is in both.
   struct Changes {
     std::vector<std::string> removed;
-    std::vector<Found> added;  // Parents first.
+    std::vector<Found> added;  // Parents first, and of two siblings the older.
+    // Each removal that a watch has seen, also of a folder that came and went between two walks.
+    std::vector<std::string> deleted;
   };
 
   // The hierarchy and the watcher must outlive it.
@@ -59,6 +61,7 @@ class CgroupWalk {
 
   void Visit(Folder& folder, const std::string& path, bool thorough, Changes& changes);
   void List(Folder& folder, const std::string& path, Changes& changes);
+  static void NoteDeletions(const Listing& listing, const std::string& path, Changes& changes);
   static void Forget(const Folder& folder, const std::string& path, Changes& changes);
 
   const Hierarchy* hierarchy_;

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "recorder/sources/parse.h"
 
@@ -55,6 +56,9 @@ std::shared_ptr<const FolderNews> CgroupWatcher::Watch(const Directory& root,
 
 void CgroupWatcher::Poll() {
   had_news_ = false;
+  if (std::exchange(had_deletions_, false)) {
+    for (const auto& [number, entry] : entries_) entry->deleted.clear();
+  }
   std::array<char, 4096> events{};
   for (ssize_t length = 0;
        inotify_ && (length = read(inotify_.get(), events.data(), events.size())) > 0;) {
@@ -73,6 +77,10 @@ void CgroupWatcher::Note(int number, uint32_t mask, std::string_view name) {
     had_news_ = true;
     if (const auto found = entries_.find(number); found != entries_.end()) {
       ++(is_folder ? found->second->subfolder_changes : found->second->writes);
+      if (is_folder && (mask & IN_DELETE) != 0) {
+        found->second->deleted.emplace_back(name);
+        had_deletions_ = true;
+      }
     }
   }
   if ((mask & IN_Q_OVERFLOW) == 0) return;

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include "recorder/os/directory.h"
 
@@ -13,6 +15,7 @@ namespace headroom {
 struct FolderNews {
   int64_t subfolder_changes = 0;
   int64_t writes = 0;  // Other than to the files that move processes or signal events.
+  std::vector<std::string> deleted;  // The subfolders that the latest poll saw removed.
 };
 
 // Learns from inotify which cgroup folders need another look. A watch can always be refused, and
@@ -42,6 +45,7 @@ class CgroupWatcher {
   Descriptor inotify_;
   int64_t most_watches_ = 0;
   bool had_news_ = false;
+  bool had_deletions_ = false;
   std::unordered_map<int, Entry*> entries_;  // By the kernel's number.
 };
 

@@ -19,9 +19,9 @@ void LimitWatch::Arm(CgroupWatcher& watcher, const CgroupMounts& mounts, const C
     if (place.hierarchy == nullptr) continue;
     const Directory& root = place.hierarchy->root;
     const std::shared_ptr<const FolderNews> own = watch(root, place.folder);
-    // Only its own limit on tasks is recorded.
-    if (controller == kPids || !own) continue;
-    for (std::string_view above = place.folder; !above.empty();) {
+    if (!own) continue;
+    // An ancestor's limit on tasks is not recorded.
+    for (std::string_view above = place.folder; controller != kPids && !above.empty();) {
       watch(root, above = ParentOf(above));
     }
     if (payload_child.empty()) continue;

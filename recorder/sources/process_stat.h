@@ -33,6 +33,12 @@ struct ProcessStat {
   [[nodiscard]] double rss_bytes() const;
 };
 
+// What a list of processes needs to know of a living one.
+struct ProcessReading {
+  ProcessStat stat;
+  double memory_bytes = 0;
+};
+
 std::optional<ProcessStat> ParseProcessStat(FileText text);
 std::optional<ProcessStat> ReadProcessStat(const Directory& proc, int64_t pid);
 

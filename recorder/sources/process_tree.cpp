@@ -176,6 +176,7 @@ void ProcessTree::Weigh(const Member& member, TreeUse& use) const {
   const std::optional<double> pss_bytes =
       options_.pss ? ReadPssBytes(proc_, stat.pid) : std::nullopt;
   use.memory.Add(pss_bytes.value_or(stat.rss_bytes()), member.aged);
+  use.processes.push_back({stat, pss_bytes.value_or(stat.rss_bytes())});
   use.vmem.Add(static_cast<double>(stat.vmem_bytes.value_or(0)), member.aged);
   use.tasks += static_cast<double>(std::max<int64_t>(1, stat.threads.value_or(1)));
   use.peak_bytes = std::max(use.peak_bytes, ReadPeakRssBytes(proc_, stat.pid).value_or(0));

@@ -32,6 +32,7 @@ struct TreeUse {
   AgedSum vmem;
   double tasks = 0;       // Zero when none is alive.
   double peak_bytes = 0;  // The highest RSS that any one process has had; zero if unknown.
+  std::vector<ProcessReading> processes;
 };
 
 struct TreeOptions {

@@ -6,10 +6,11 @@
 #include <vector>
 
 #include "recorder/store/node_register.h"
-#include "schema/db/json_columns.h"
-#include "schema/db/layout.h"
+#include "recorder/store/process_lists.h"
+#include "recorder/store/run_rows.h"
+#include "schema/db/ending_row.h"
+#include "schema/db/limits_row.h"
 #include "schema/db/sample_row.h"
-#include "schema/db/spells.h"
 
 namespace headroom {
 namespace {
@@ -31,8 +32,13 @@ class KnownSum {
   bool any_unknown_ = false;
 };
 
-// Requests come from a look-up, which may finish some ticks after the container was first seen.
+// Requests come from a look-up, which may finish after the container was first seen. Within this
+// time they count from its first sample. Later, nothing shows that they held all along.
+constexpr int64_t kLongestBackdatingMs = 5 * kMinuteMs;
+
 bool OnlyLearnsRequests(const Limits& before, Limits after) {
+  if (before.requests.only) return false;
+  after.requests.only = false;
   if (!before.requests.memory_bytes) after.requests.memory_bytes.reset();
   if (!before.requests.cpu_cores) after.requests.cpu_cores.reset();
   if (!before.requests.vcores) after.requests.vcores.reset();
@@ -67,12 +73,12 @@ ContainerRegister::Entry* ContainerRegister::Find(const std::string& container_i
       container_id);
   if (!row.Next()) return nullptr;
   Entry entry{.row = row.Int(0),
-              .spell_is_open = row.Int(1) != 0,
+              .version_is_open = row.Int(1) != 0,
               .running = row.Int(1) != 0,
               .sampled_ms = row.Int(3),
               .lease_ms = row.MaybeInt(2)};
-  entry.spell = LatestSpell(db_, Subject::kContainer, entry.row).value_or(-1);
-  entry.limits = std::make_shared<const Limits>(ReadLimits(db_, entry.row, entry.spell));
+  entry.version = LatestVersion(db_, Subject::kContainer, entry.row).value_or(-1);
+  entry.limits = std::make_shared<const Limits>(ReadLimits(db_, entry.row, entry.version));
   return &(entries_[container_id] = entry);
 }
 
@@ -91,22 +97,51 @@ void ContainerRegister::Record(const Batch& batch, const Observation& observatio
   if (entry->identity != observation.identity) {
     const bool changed = !entry->identity || *entry->identity != *observation.identity;
     entry->identity = observation.identity;
-    if (changed) WriteIdentity(*entry, tick.node);
+    // A run that ended while no recorder ran comes with its id alone.
+    if (changed && !entry->identity->name.empty()) {
+      WriteIdentity(db_, entry->row, tick.node, *entry->identity);
+    }
+  }
+  if (observation.survived_oom_kill && !std::exchange(entry->survived_oom_kill, true)) {
+    db_.Run("UPDATE _container SET survived_oom_kill = 1 WHERE id = ?", entry->row);
   }
   entry->cpu_cores = sample ? sample->Value(Metric::kCpu) : std::nullopt;
   entry->memory_bytes = sample ? sample->Value(Metric::kMemory) : std::nullopt;
   if (sample && entry->sampled_in_tick != tick.id) {
     FollowLimits(*entry, observation.limits, sample->interval_ms, tick);
-    InsertSample(db_, Subject::kContainer, tick.id, {entry->row, entry->spell, *sample});
+    InsertSample(db_, Subject::kContainer, tick.id, {entry->row, entry->version, *sample});
+    if (observation.processes) InsertProcessList(db_, tick.id, entry->row, *observation.processes);
+    entry->is_being_set_up = observation.is_being_set_up;
     entry->sampled_in_tick = tick.id;
     entry->sampled_ms = tick.unix_ms;
-    if (batch.origin == Origin::kGuest) {
+    if (batch.origin == Origin::kAgent) {
       entry->lease_ms = kMinuteMs + (3 * batch.interval_ms);
       db_.Run("UPDATE _container SET heard_ms = ?, lease_ms = ? WHERE id = ?", tick.unix_ms,
               entry->lease_ms, entry->row);
     }
   }
+  if (!sample && observation.is_being_set_up && entry->version_is_open && entry->version == 0) {
+    // Its death has shown the limits that it got after its only samples.
+    entry->is_being_set_up = true;
+    FollowLimits(*entry, observation.limits, 0, tick);
+  }
   if (observation.ending) End(*entry, *observation.ending, tick, sealed_tick);
+}
+
+void ContainerRegister::StartUnsampled(const Observation& observation, const TickRow& tick) {
+  const Identity& identity = *observation.identity;
+  if (Find(identity.container_id) != nullptr) return;
+  const int64_t started_ms = identity.started_ms.value_or(tick.unix_ms);
+  const int64_t ended_ms = observation.ending.value_or(Ending{}).exited_ms.value_or(started_ms);
+  entries_[identity.container_id] = {
+      .row = InsertUnsampledRun(db_, tick.node, identity, *observation.limits,
+                                {std::min(started_ms, ended_ms), ended_ms}),
+      .identity = observation.identity,
+      .limits = observation.limits,
+      .version = 0,
+      .running = true,
+      .sampled_ms = ended_ms,
+      .is_unsampled = true};
 }
 
 void ContainerRegister::Start(Entry& entry, const Observation& observation, const TickRow& tick) {
@@ -114,84 +149,62 @@ void ContainerRegister::Start(Entry& entry, const Observation& observation, cons
   entry.running = true;
   if (entry.row != 0) {
     // The same run again: a unit that held a container for a while, or one that was excluded.
-    db_.Run("UPDATE _container SET ended_ms = NULL, exit_code = NULL, oom_killed = 0 WHERE id = ?",
-            entry.row);
+    ReopenRun(db_, entry.row);
     InsertEvent(db_, tick, entry.row, "start", {{"already_running", true}});
     return;
   }
   const int64_t interval_ms = observation.sample.value_or(Sample{}).interval_ms;
   const int64_t started_ms = identity.started_ms.value_or(tick.unix_ms - interval_ms);
-  db_.Run(
-      "INSERT INTO _container (container_id, node, name, workload, labels, started_ms)"
-      " VALUES (?, ?, '', '', '{}', ?)",
-      identity.container_id, tick.node, started_ms);
-  entry.row = db_.last_insert_id();
+  entry.row = InsertRun(db_, identity.container_id, tick.node, started_ms);
   const bool counted_from_birth = observation.sample.value_or(Sample{}).amounts.Get(Metric::kCpu) &&
                                   started_ms >= tick.unix_ms - interval_ms - kSecondMs;
   InsertEvent(db_, tick, entry.row, "start", {{"already_running", !counted_from_birth}});
 }
 
-void ContainerRegister::WriteIdentity(const Entry& entry, int64_t node) {
-  const Identity& identity = *entry.identity;
-  const auto text = [](const std::string& bytes) { return ToScalar(ValidUtf8(bytes)); };
-  db_.Run(
-      "UPDATE _container SET node = ?, parent_id = ?, name = ?, workload = ?, runtime = ?,"
-      " runtime_id = ?, cgroup = ?, image = ?, memory_basis = ?, labels = ?,"
-      " pid = coalesce(?, pid) WHERE id = ?",
-      node, text(identity.parent_id), ValidUtf8(identity.name),
-      ValidUtf8(identity.workload.empty() ? identity.name : identity.workload),
-      text(identity.runtime), text(identity.runtime_id), text(identity.cgroup),
-      text(identity.image), text(identity.memory_basis), LabelsToJson(identity.labels),
-      identity.pid, entry.row);
-}
-
 void ContainerRegister::FollowLimits(Entry& entry, const std::shared_ptr<const Limits>& limits,
                                      int64_t interval_ms, const TickRow& tick) {
   const std::shared_ptr<const Limits> before = std::exchange(entry.limits, limits);
-  if (entry.spell_is_open && (before == limits || *before == *limits)) return;
+  if (entry.version_is_open && (before == limits || *before == *limits)) return;
   int64_t from_ms = tick.unix_ms - interval_ms;
-  if (entry.spell_is_open && entry.spell == 0 && OnlyLearnsRequests(*before, *limits)) {
+  const auto is_young = [&] {
+    return db_.Int("SELECT from_ms FROM _container_spell WHERE container = ?", entry.row) >=
+           from_ms - kLongestBackdatingMs;
+  };
+  if (entry.version_is_open && entry.version == 0 &&
+      (entry.is_being_set_up || (OnlyLearnsRequests(*before, *limits) && is_young()))) {
     from_ms =
         db_.Int("DELETE FROM _container_spell WHERE container = ? RETURNING from_ms", entry.row)
             .value_or(from_ms);
-    --entry.spell;
-  } else if (entry.spell_is_open) {
+    --entry.version;
+  } else if (entry.version_is_open) {
     // It follows on without a hole, unless the recorder was away.
     if (std::abs(from_ms - entry.sampled_ms) < interval_ms) from_ms = entry.sampled_ms;
-    CloseSpell(entry);
+    CloseVersion(entry);
     const std::vector<Field> changes = ChangedFields(before->Fields(), limits->Fields());
     if (!changes.empty()) InsertEvent(db_, tick, entry.row, "resize", changes);
   }
-  InsertLimits(db_, entry.row, ++entry.spell, from_ms, *limits);
-  entry.spell_is_open = true;
+  InsertLimits(db_, entry.row, ++entry.version, from_ms, *limits);
+  entry.version_is_open = true;
 }
 
-void ContainerRegister::CloseSpell(Entry& entry) {
+void ContainerRegister::CloseVersion(Entry& entry) {
   db_.Run("UPDATE _container_spell SET to_ms = ? WHERE container = ? AND spell = ?",
-          entry.sampled_ms, entry.row, entry.spell);
-  entry.spell_is_open = false;
+          entry.sampled_ms, entry.row, entry.version);
+  entry.version_is_open = false;
 }
 
 void ContainerRegister::End(Entry& entry, const Ending& ending, const TickRow& tick,
                             int64_t sealed_tick) {
-  const std::vector<Field> detail{{"exit_code", ToScalar(std::optional<double>(ending.exit_code))},
-                                  {"oom_killed", ending.oom_killed}};
-  db_.Run("UPDATE _container SET ended_ms = ?, exit_code = ?, oom_killed = ? WHERE id = ?",
-          entry.sampled_ms, ending.exit_code, ending.oom_killed ? 1 : 0, entry.row);
+  db_.Run("UPDATE _container SET ended_ms = ? WHERE id = ?", entry.sampled_ms, entry.row);
   if (std::exchange(entry.running, false)) {
-    CloseSpell(entry);
-    InsertEvent(db_, tick, entry.row, "exit", detail);
+    CloseVersion(entry);
+    WriteEnding(db_, entry.row, ending);
+    const int64_t exit_ms = entry.is_unsampled ? entry.sampled_ms : tick.unix_ms;
+    InsertEvent(db_, {tick.id, exit_ms, tick.node}, entry.row, "exit", ExitDetail(ending));
   } else {
-    db_.Run(
-        "UPDATE _event SET detail = ? WHERE id ="
-        " (SELECT max(id) FROM _event WHERE container = ? AND kind = 'exit')",
-        FieldsToJson(detail), entry.row);
+    ReviseEnding(db_, entry.row, ending);
   }
-  if (ending.unsampled_oom_kills == 0) return;
-  db_.Run(
-      "UPDATE _container_sample SET oom_kills = coalesce(oom_kills, 0) + ?1 WHERE id IN"
-      " (SELECT (id << ?2) + ?3 FROM _tick WHERE unix_ms = ?4 AND id > ?5)",
-      ending.unsampled_oom_kills, kMemberBits, entry.row, entry.sampled_ms, sealed_tick);
+  AddLateKills(db_, entry.row, ending.unsampled_oom_kills, sealed_tick);
 }
 
 void ContainerRegister::EndMissing(const Batch& batch, const TickRow& tick) {
@@ -205,11 +218,11 @@ void ContainerRegister::EndMissing(const Batch& batch, const TickRow& tick) {
   }
 }
 
-void ContainerRegister::AddSums(Sample& node_sample) const {
+void ContainerRegister::AddSums(const Allocation& reserved, Sample& node_sample) const {
   KnownSum cpu_cores;
   KnownSum memory_bytes;
-  double allocated_memory_bytes = 0;
-  double allocated_vcores = 0;
+  double allocated_memory_bytes = reserved.memory_bytes.value_or(0);
+  double allocated_vcores = reserved.vcores.value_or(0);
   double containers = 0;
   const auto in_ledger = [](const Entry& entry) {
     return IsInLedger(entry.identity ? entry.identity->runtime : "", *entry.limits);
@@ -225,7 +238,8 @@ void ContainerRegister::AddSums(Sample& node_sample) const {
     const Allocation allocation = entry.limits->Allocated();
     allocated_memory_bytes += allocation.memory_bytes.value_or(0);
     allocated_vcores += allocation.vcores.value_or(0);
-    containers += entry.limits->requests.opportunistic ? 0 : 1;
+    const bool is_pause = entry.identity && entry.identity->is_pause();
+    containers += is_pause || entry.limits->requests.opportunistic ? 0 : 1;
   }
   using enum Metric;
   Amounts& amounts = node_sample.amounts;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "schema/db/connection.h"
+#include "schema/model/batch.h"
 
 namespace headroom {
 
@@ -18,5 +19,7 @@ struct TickRow {
 
 void InsertEvent(Connection& db, const TickRow& tick, std::optional<int64_t> container,
                  std::string_view kind, const std::vector<Field>& detail);
+void InsertEvent(Connection& db, const TickRow& tick, std::optional<int64_t> container,
+                 const Event& event);
 
 }  // namespace headroom

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "recorder/store/process_lists.h"
 #include "schema/db/layout.h"
 
 namespace headroom {
@@ -44,6 +45,7 @@ void MarkThinned(Connection& db, Tier lost, int64_t unix_ms) {
 void DeleteContainer(Connection& db, int64_t container) {
   for (const std::string_view sql :
        {"DELETE FROM _event WHERE container = ?",
+        "DELETE FROM _last_process_list WHERE container = ?",
         "DELETE FROM _container_spell WHERE container = ?",
         "DELETE FROM _container_total WHERE id = ?", "DELETE FROM _container WHERE id = ?"}) {
     db.Run(sql, container);
@@ -66,13 +68,13 @@ std::optional<int64_t> OldestMs(Connection& db, Tier tier) {
              : db.Int("SELECT min(unix_ms) FROM _bucket WHERE span_ms = ?", SpanMs(tier));
 }
 
-bool ExpireTicks(Connection& db, const Window& times) {
+bool ExpireTicks(Connection& db, const Window& times, int64_t before_tick) {
   const std::vector<int64_t> ticks = Integers(
       db,
       "SELECT id FROM _tick INDEXED BY _tick_by_ms WHERE unix_ms > ? AND unix_ms <= ?"
       " AND +id <= (SELECT rolled_tick FROM _file_state) AND +id < (SELECT max(id) FROM _tick)"
-      " ORDER BY unix_ms LIMIT ?",
-      times.from_ms, times.to_ms, kSlotsPerStep);
+      " AND +id < ? ORDER BY unix_ms LIMIT ?",
+      times.from_ms, times.to_ms, before_tick, kSlotsPerStep);
   if (ticks.empty()) return false;
   Transaction transaction(db);
   int64_t rows = 0;
@@ -80,9 +82,11 @@ bool ExpireTicks(Connection& db, const Window& times) {
     for (const Subject subject : kSubjects) {
       rows += db.Run(
           fmt::format("DELETE FROM {} WHERE id BETWEEN ? AND ?", SeriesTable(subject, Tier::kRaw)),
-          RowId(tick, 0), RowId(tick, kLastMember));
+          RowId(tick, 0), RowId(tick, kLastSeriesId));
     }
-    MarkThinned(db, Tier::kRaw, db.Int("SELECT unix_ms FROM _tick WHERE id = ?", tick).value_or(0));
+    const int64_t unix_ms = db.Int("SELECT unix_ms FROM _tick WHERE id = ?", tick).value_or(0);
+    rows += ExpireProcessLists(db, tick, unix_ms);
+    MarkThinned(db, Tier::kRaw, unix_ms);
     db.Run("DELETE FROM _tick WHERE id = ?", tick);
     if (rows >= kRowsPerStep) break;
   }
@@ -142,7 +146,7 @@ bool ExpireOrphans(Connection& db) {
   Transaction transaction(db);
   for (const int64_t container : containers) DeleteContainer(db, container);
   int64_t rows = std::ssize(containers);
-  // A spell that a clock step turned inside out may still have samples, and stays.
+  // A limits version that a clock step turned inside out may still have samples, and stays.
   rows += db.Run(
       "DELETE FROM _container_spell WHERE (container, spell) IN (SELECT container, spell FROM"
       " _container_spell l WHERE to_ms <= ?1 AND from_ms <= to_ms AND spell <"
@@ -151,6 +155,9 @@ bool ExpireOrphans(Connection& db) {
   rows +=
       db.Run("DELETE FROM _event WHERE id IN (SELECT id FROM _event WHERE unix_ms <= ? LIMIT ?)",
              floor_ms, kSlotsPerStep);
+  rows += db.Run(
+      "DELETE FROM _reservation WHERE id IN (SELECT id FROM _reservation WHERE to_ms <= ? LIMIT ?)",
+      floor_ms, kSlotsPerStep);
   rows += db.Run("DELETE FROM _node_coverage WHERE to_ms <= ?", floor_ms);
   rows += db.Run("DELETE FROM _clock_leap WHERE to_ms <= ?", floor_ms);
   transaction.Commit();
@@ -162,6 +169,8 @@ bool EvictEndedContainers(Connection& db) {
       ContainersEndedBy(db, OldestMs(db, Tier::kRaw).value_or(INT64_MAX) - 1);
   if (containers.empty()) return false;
   Transaction transaction(db);
+  db.Run("DELETE FROM _reservation WHERE to_ms <= (SELECT ended_ms FROM _container WHERE id = ?)",
+         containers.back());
   for (const Tier tier : kRollupTiers) {
     std::vector<std::string> tables{SeriesTable(Subject::kContainer, tier)};
     if (HasHistograms(tier)) tables.push_back(HistogramTable(Subject::kContainer, tier));
@@ -171,7 +180,8 @@ bool EvictEndedContainers(Connection& db) {
           " CROSS JOIN _bucket b ON b.span_ms = ?2 AND b.unix_ms >= t.first_ms"
           " AND b.unix_ms < t.last_ms + ?2 WHERE t.id = ?1)",
           table);
-      for (const int64_t container : containers) db.Run(sql, container, SpanMs(tier), kMemberBits);
+      for (const int64_t container : containers)
+        db.Run(sql, container, SpanMs(tier), kSeriesIdBits);
     }
   }
   for (const int64_t container : containers) DeleteContainer(db, container);

@@ -16,7 +16,7 @@ namespace headroom {
 std::optional<int64_t> OldestMs(Connection& db, Tier tier);
 
 // Only ticks that are rolled up, and never the last one written.
-bool ExpireTicks(Connection& db, const Window& times);
+bool ExpireTicks(Connection& db, const Window& times, int64_t before_tick = INT64_MAX);
 // Only buckets that the finer tier has left.
 bool ExpireBuckets(Connection& db, Tier tier, int64_t cutoff_ms);
 // Those of days that ended by the cutoff, or that have lost hours; the daily ones remain.

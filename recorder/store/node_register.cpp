@@ -1,8 +1,8 @@
 #include "recorder/store/node_register.h"
 
 #include "recorder/store/event_log.h"
-#include "schema/db/json_columns.h"
-#include "schema/db/spells.h"
+#include "schema/db/limits_row.h"
+#include "schema/model/text.h"
 
 namespace headroom {
 
@@ -25,34 +25,34 @@ NodeRegister::Entry& NodeRegister::EntryNamed(const std::string& name) {
     db_.Run("INSERT OR IGNORE INTO _node (name) VALUES (?)", valid_name);
     entry.row = db_.Int("SELECT id FROM _node WHERE name = ?", valid_name).value_or(0);
     entry.boot_id = db_.Text("SELECT boot_id FROM _node WHERE id = ?", entry.row);
-    entry.spell = LatestSpell(db_, Subject::kNode, entry.row);
-    if (entry.spell) entry.capacity = ReadCapacity(db_, entry.row, *entry.spell);
+    entry.version = LatestVersion(db_, Subject::kNode, entry.row);
+    if (entry.version) entry.capacity = ReadCapacity(db_, entry.row, *entry.version);
   }
   return entry;
 }
 
 const NodeRegister::Entry& NodeRegister::Enter(const Batch& batch) {
-  // A guest knows neither the name nor the capacity that the recorder was given for this machine.
-  const bool guest = batch.origin == Origin::kGuest;
+  // An agent knows neither the name nor the capacity that the recorder was given for this machine.
+  const bool agent = batch.origin == Origin::kAgent;
   const std::string recorded_name =
-      guest ? db_.Text("SELECT name FROM _node WHERE boot_id = ? ORDER BY id DESC", batch.boot_id)
+      agent ? db_.Text("SELECT name FROM _node WHERE boot_id = ? ORDER BY id DESC", batch.boot_id)
             : "";
   Entry& entry = EntryNamed(recorded_name.empty() ? batch.node : recorded_name);
-  if (!guest && entry.boot_id != batch.boot_id) {
+  if (!agent && entry.boot_id != batch.boot_id) {
     entry.boot_id = batch.boot_id;
     db_.Run("UPDATE _node SET boot_id = nullif(?, '') WHERE id = ?", ValidUtf8(batch.boot_id),
             entry.row);
   }
-  if (entry.spell && (guest || entry.capacity == batch.capacity)) return entry;
-  if (entry.spell) {
+  if (entry.version && (agent || entry.capacity == batch.capacity)) return entry;
+  if (entry.version) {
     InsertEvent(db_, {0, batch.time.unix_ms, entry.row}, {}, "node_resize",
                 ChangedFields(entry.capacity.Fields(), batch.capacity.Fields()));
   }
-  entry.spell = entry.spell.value_or(-1) + 1;
+  entry.version = entry.version.value_or(-1) + 1;
   entry.capacity = batch.capacity;
   const int64_t interval_ms =
       batch.node_sample ? batch.node_sample->interval_ms : batch.interval_ms;
-  InsertCapacity(db_, entry.row, *entry.spell, batch.time.unix_ms - interval_ms, entry.capacity);
+  InsertCapacity(db_, entry.row, *entry.version, batch.time.unix_ms - interval_ms, entry.capacity);
   return entry;
 }
 

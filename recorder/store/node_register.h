@@ -10,12 +10,12 @@
 
 namespace headroom {
 
-// The rows of nodes, and their spells of unchanged capacity.
+// The rows of nodes, and the versions of their capacity.
 class NodeRegister {
  public:
   struct Entry {
     int64_t row = 0;
-    std::optional<int64_t> spell;
+    std::optional<int64_t> version;
     Capacity capacity;
     std::string boot_id;
   };

@@ -19,6 +19,15 @@ int64_t PragmaValue(Connection& db, std::string_view name) {
   return db.Int(fmt::format("PRAGMA {}", name)).value_or(0);
 }
 
+// A tick that was written after one that is kept is young, whatever a clock that was behind said.
+// Imports are written in any order.
+int64_t FirstTickToKeep(Connection& db, int64_t cutoff_ms) {
+  return IsImported(db)
+             ? INT64_MAX
+             : db.Int("SELECT id FROM _tick WHERE unix_ms > ? ORDER BY unix_ms", cutoff_ms)
+                   .value_or(INT64_MAX);
+}
+
 }  // namespace
 
 bool Retention::Step(const RetentionPolicy& policy, bool exact) {
@@ -39,8 +48,10 @@ bool Retention::ExpireByAge(const RetentionPolicy& policy, int64_t newest_ms, bo
   const auto cutoff_ms = [&](Tier tier) { return CutoffMs(db_, newest_ms, policy.AgeMs(tier)); };
   const int64_t raw_cutoff_ms = cutoff_ms(Tier::kRaw);
   const int64_t grace_ms = exact || expiring_ticks_ ? 0 : std::min(policy.raw_ms / 10, kMinuteMs);
-  expiring_ticks_ = OldestMs(db_, Tier::kRaw).value_or(kForever) <= raw_cutoff_ms - grace_ms &&
-                    (roller_.Step(raw_cutoff_ms) || ExpireTicks(db_, {-kForever, raw_cutoff_ms}));
+  expiring_ticks_ =
+      OldestMs(db_, Tier::kRaw).value_or(kForever) <= raw_cutoff_ms - grace_ms &&
+      (roller_.Step(raw_cutoff_ms) ||
+       ExpireTicks(db_, {-kForever, raw_cutoff_ms}, FirstTickToKeep(db_, raw_cutoff_ms)));
   const int64_t five_minute_cutoff_ms = cutoff_ms(Tier::kFiveMinutes);
   const int64_t hourly_cutoff_ms = cutoff_ms(Tier::kHour);
   if (expiring_ticks_ || ExpireBuckets(db_, Tier::kFiveMinutes, five_minute_cutoff_ms) ||
@@ -83,7 +94,9 @@ bool Retention::Shrink(int64_t limit_pages, bool exact) {
   shrinking_ =
       free_pages > 0 && (shrinking_ || exact || pages > limit_pages || free_pages > spare_pages);
   if (!shrinking_) return false;
-  const int64_t step_pages = std::clamp<int64_t>(limit_pages / 64, 8, kPagesPerShrink);
+  // `prune` may be run on a full disk, where a step must fit in what is left.
+  const int64_t step_pages =
+      std::clamp<int64_t>(limit_pages / 64, 8, exact ? kPagesPerShrink / 4 : kPagesPerShrink);
   db_.RunScript(fmt::format("PRAGMA incremental_vacuum({})", step_pages));
   // It does nothing in a copy that was made without incremental vacuum.
   return shrinking_ = PragmaValue(db_, "freelist_count") < free_pages;

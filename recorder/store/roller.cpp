@@ -34,7 +34,7 @@ std::optional<Roller::RawTick> Roller::NextDueTick(int64_t newest_ms, int64_t ur
 
 bool Roller::Step(int64_t urgent_ms) {
   const int64_t newest_ms = NewestMs(db_).value_or(0);
-  Yardsticks yardsticks(db_);
+  DenominatorCache denominator_cache(db_);
   std::vector<Run> closed;
   int64_t samples = 0;
   int64_t rollup_rows = 0;
@@ -48,23 +48,23 @@ bool Roller::Step(int64_t urgent_ms) {
     }
     if (!tick || samples >= kSamplesPerStep || rollup_rows >= kRollupRowsPerStep) break;
     if (!open_) open_ = Run{.delta = {.bucket = bucket}};
-    samples += 1 + Read(*tick, *open_, yardsticks);
+    samples += 1 + Read(*tick, *open_, denominator_cache);
   }
   if (closed.empty()) return samples > 0;
   Commit(std::move(closed));
   return true;
 }
 
-int64_t Roller::Read(const RawTick& tick, Run& run, Yardsticks& yardsticks) {
+int64_t Roller::Read(const RawTick& tick, Run& run, DenominatorCache& denominator_cache) {
   int64_t samples = 0;
   for (const Subject subject : kSubjects) {
-    ReadSamples(db_, subject, tick.id, AllMembers(), [&](SampleRow& row) {
-      Derive(row.sample, yardsticks.Of(subject, row.member, row.spell));
-      auto& [summary, seen] = run.delta.members[static_cast<size_t>(subject)][row.member];
+    ReadSamples(db_, subject, tick.id, AllSeries(), [&](SampleRow& row) {
+      Derive(row.sample, denominator_cache.Of(subject, row.series_id, row.version));
+      auto& [summary, seen] = run.delta.series[static_cast<size_t>(subject)][row.series_id];
       seen = summary.samples == 0
                  ? Window{tick.unix_ms, tick.unix_ms}
                  : Window{std::min(seen.from_ms, tick.unix_ms), std::max(seen.to_ms, tick.unix_ms)};
-      summary.Add(row.sample, row.spell);
+      summary.Add(row.sample, row.version);
       summary.AddToHistograms(row.sample);
       ++samples;
     });
@@ -84,8 +84,8 @@ void Roller::Commit(std::vector<Run> runs) {
   Transaction transaction(db_);
   RollupWriter writer(db_);
   for (Run& run : runs) {
-    for (const auto& [node, member] : run.delta.members[static_cast<size_t>(Subject::kNode)]) {
-      AddToTotals(db_, Subject::kNode, node, member.summary, member.seen);
+    for (const auto& [node, gain] : run.delta.series[static_cast<size_t>(Subject::kNode)]) {
+      AddToTotals(db_, Subject::kNode, node, gain.summary, gain.seen);
     }
     writer.Absorb(std::move(run.delta));
     for (const auto& [node, span] : run.coverage) AddCoverage(db_, node, span);

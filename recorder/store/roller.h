@@ -35,7 +35,7 @@ class Roller {
   };
 
   std::optional<RawTick> NextDueTick(int64_t newest_ms, int64_t urgent_ms);
-  int64_t Read(const RawTick& tick, Run& run, Yardsticks& yardsticks);
+  int64_t Read(const RawTick& tick, Run& run, DenominatorCache& denominator_cache);
   void Commit(std::vector<Run> runs);
 
   Connection& db_;

@@ -23,20 +23,20 @@ struct StoredRollup {
 }  // namespace
 
 void BucketDelta::Add(const BucketDelta& later) {
-  for (size_t subject = 0; subject < members.size(); ++subject) {
-    for (const auto& [row, member] : later.members[subject]) {
-      const auto [entry, is_new] = members[subject].try_emplace(row, member);
+  for (size_t subject = 0; subject < series.size(); ++subject) {
+    for (const auto& [row, gain] : later.series[subject]) {
+      const auto [entry, is_new] = series[subject].try_emplace(row, gain);
       if (is_new) continue;
       auto& [summary, seen] = entry->second;
-      seen = {std::min(seen.from_ms, member.seen.from_ms), std::max(seen.to_ms, member.seen.to_ms)};
-      summary.Merge(member.summary);
+      seen = {std::min(seen.from_ms, gain.seen.from_ms), std::max(seen.to_ms, gain.seen.to_ms)};
+      summary.Merge(gain.summary);
     }
   }
 }
 
 void BucketDelta::Absorb(BucketDelta later) {
-  for (size_t subject = 0; subject < members.size(); ++subject) {
-    members[subject].merge(later.members[subject]);
+  for (size_t subject = 0; subject < series.size(); ++subject) {
+    series[subject].merge(later.series[subject]);
   }
   Add(later);
 }
@@ -78,8 +78,8 @@ void RollupWriter::WriteHeld(Tier tier) {
     day.Absorb(std::move(delta));
     return;
   }
-  for (const auto& [container, member] : delta.members[static_cast<size_t>(Subject::kContainer)]) {
-    AddToTotals(db_, Subject::kContainer, container, member.summary, member.seen);
+  for (const auto& [container, gain] : delta.series[static_cast<size_t>(Subject::kContainer)]) {
+    AddToTotals(db_, Subject::kContainer, container, gain.summary, gain.seen);
   }
 }
 
@@ -91,40 +91,39 @@ void RollupWriter::Finish() {
 
 void RollupWriter::MergeRows(Subject subject, Tier tier, const BucketDelta& delta,
                              bool bucket_is_new) {
-  const auto& changed = delta.members[static_cast<size_t>(subject)];
+  const auto& changed = delta.series[static_cast<size_t>(subject)];
   if (changed.empty()) return;
   RollupBatch& batch = batches_.try_emplace({subject, tier}, db_, subject, tier).first->second;
   if (bucket_is_new) {
-    for (const auto& [row, member] : changed) batch.Add(delta.bucket, row, member.summary);
+    for (const auto& [row, gain] : changed) batch.Add(delta.bucket, row, gain.summary);
     return;
   }
   batch.Flush();  // It may hold rows of this bucket.
   const int64_t first = RowId(delta.bucket, 0);
-  const int64_t last = RowId(delta.bucket, kLastMember);
+  const int64_t last = RowId(delta.bucket, kLastSeriesId);
   const int64_t most_rows = kMostRewrittenPerChangedRow * std::ssize(changed);
   const bool rewrite =
       !db_.Int(fmt::format("SELECT id FROM {} WHERE id BETWEEN ? AND ? LIMIT 1 OFFSET ?",
                            SeriesTable(subject, tier)),
                first, last, most_rows);
   std::map<int64_t, StoredRollup> rows;
-  const auto load = [&](MemberRange range) {
-    ReadRollups(db_, subject, tier, delta.bucket, range, yardsticks_,
-                [&](int64_t row, const Summary& stored) { rows[row].summary = stored; });
-    if (!HasHistograms(tier)) return;
-    ReadHistograms(db_, subject, tier, delta.bucket, range,
-                   [&](int64_t row, const Summary& stored) {
-                     std::ranges::transform(stored.histograms, rows[row].histograms.begin(),
-                                            &Histogram::Encode);
-                   });
+  const auto load = [&](SeriesRange range) {
+    ReadRollups(db_, subject, tier, delta.bucket, range, denominator_cache_,
+                [&](int64_t row, Summary& stored) {
+                  StoredRollup& kept = rows[row];
+                  std::ranges::transform(std::exchange(stored.histograms, {}),
+                                         kept.histograms.begin(), &Histogram::Encode);
+                  kept.summary = stored;
+                });
   };
   if (rewrite) {
-    load(AllMembers());
+    load(AllSeries());
     constexpr std::string_view kDelete = "DELETE FROM {} WHERE id BETWEEN ? AND ?";
     db_.Run(fmt::format(kDelete, SeriesTable(subject, tier)), first, last);
     if (HasHistograms(tier))
       db_.Run(fmt::format(kDelete, HistogramTable(subject, tier)), first, last);
   }
-  for (const auto& [row, member] : changed) {
+  for (const auto& [row, gain] : changed) {
     if (!rewrite) load({row, row});
     rows.try_emplace(row);
   }
@@ -132,8 +131,8 @@ void RollupWriter::MergeRows(Subject subject, Tier tier, const BucketDelta& delt
     const auto entry = rows.extract(rows.begin());
     auto& [summary, histograms] = entry.mapped();
     std::ranges::transform(histograms, summary.histograms.begin(), Histogram::Decode);
-    if (const auto member = changed.find(entry.key()); member != changed.end()) {
-      summary.Merge(member->second.summary);
+    if (const auto gain = changed.find(entry.key()); gain != changed.end()) {
+      summary.Merge(gain->second.summary);
     }
     batch.Add(delta.bucket, entry.key(), summary);
   }

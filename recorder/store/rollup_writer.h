@@ -6,8 +6,8 @@
 #include <optional>
 #include <utility>
 
+#include "schema/db/limits_row.h"
 #include "schema/db/rollup_row.h"
-#include "schema/db/spells.h"
 #include "schema/model/summary.h"
 #include "schema/model/tier.h"
 
@@ -15,25 +15,25 @@ namespace headroom {
 
 // Samples that fall in one bucket and are not in its rows yet.
 struct BucketDelta {
-  struct Member {
+  struct Series {
     Summary summary;
     Window seen;  // The times of its first and last sample.
   };
 
   int64_t bucket = 0;
-  std::array<std::map<int64_t, Member>, kSubjects.size()> members;  // By subject, then row id.
+  std::array<std::map<int64_t, Series>, kSubjects.size()> series;  // By subject, then row id.
 
   void Add(const BucketDelta& later);
   // The same without copies, since a delta of a thousand containers takes megabytes.
   void Absorb(BucketDelta later);
-  [[nodiscard]] int64_t rows() const { return std::ssize(members[0]) + std::ssize(members[1]); }
+  [[nodiscard]] int64_t rows() const { return std::ssize(series[0]) + std::ssize(series[1]); }
 };
 
 // Merges five-minute deltas into all rollup tiers and the lifetime totals, within the caller's
 // transaction. Consecutive deltas of one hour or day are written to that tier once.
 class RollupWriter {
  public:
-  explicit RollupWriter(Connection& db) : db_(db), yardsticks_(db) {}
+  explicit RollupWriter(Connection& db) : db_(db), denominator_cache_(db) {}
 
   void Add(const BucketDelta& five_minutes);
   void Absorb(BucketDelta five_minutes);
@@ -48,7 +48,7 @@ class RollupWriter {
   void MergeRows(Subject subject, Tier tier, const BucketDelta& delta, bool bucket_is_new);
 
   Connection& db_;
-  Yardsticks yardsticks_;
+  DenominatorCache denominator_cache_;
   std::map<Tier, BucketDelta> held_;
   std::map<std::pair<Subject, Tier>, RollupBatch> batches_;
 };

@@ -66,6 +66,9 @@ void Store::RollUpAll() {
 
 void Store::Prune() {
   while (Attempt([&](Working& working) { return working.retention.Step(policy_, true); })) {
+    // On a full disk there is room for one step's WAL only.
+    std::error_code unknown;
+    if (std::filesystem::space(file_, unknown).available < kLargestFreeFloorBytes) TruncateWal();
   }
   TruncateWal();
 }

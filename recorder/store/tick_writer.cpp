@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "recorder/store/exit_reports.h"
 #include "schema/db/sample_row.h"
 
 namespace headroom {
@@ -9,6 +10,11 @@ namespace headroom {
 void TickWriter::Append(const Batch& batch, int64_t sealed_tick) {
   const NodeRegister::Entry& node = nodes_.Enter(batch);
   TickRow tick{.unix_ms = batch.time.unix_ms, .node = node.row};
+  if (batch.origin == Origin::kRecorder) {
+    reservations_.Follow(batch, tick, timeline_.last_recorder_ms());
+    db_.Run("UPDATE _file_state SET kernel_log_sequence = ?1 WHERE kernel_log_sequence IS NOT ?1",
+            batch.kernel_log_sequence);
+  }
   timeline_.Account(batch, tick);
   InsertTick(batch, tick);
   const auto record = [&](bool endings) {
@@ -21,19 +27,26 @@ void TickWriter::Append(const Batch& batch, int64_t sealed_tick) {
   // Within a tick, events read in the order start, kill, exit.
   record(false);
   for (const Observation& observation : batch.containers) {
+    if (observation.died_unsampled) containers_.StartUnsampled(observation, tick);
     if (!observation.ending || !observation.sample) continue;
-    containers_.Record(batch, {observation.identity, observation.limits, observation.sample}, tick,
-                       sealed_tick);
+    containers_.Record(batch,
+                       {.identity = observation.identity,
+                        .limits = observation.limits,
+                        .sample = observation.sample,
+                        .processes = observation.processes},
+                       tick, sealed_tick);
   }
   for (const Event& event : batch.events) {
     InsertEvent(db_, {tick.id, event.unix_ms.value_or(tick.unix_ms), tick.node},
-                containers_.RowOf(event.container_id), event.kind, event.detail);
+                containers_.RowOf(event.container_id), event);
   }
   record(true);
   containers_.EndMissing(batch, tick);
+  ExitReports exit_reports(db_, tick, batch.interval_ms, sealed_tick);
+  for (const ExitReport& report : batch.exit_reports) exit_reports.Apply(report);
   if (batch.node_sample) {
-    SampleRow row{node.row, node.spell.value_or(0), *batch.node_sample};
-    containers_.AddSums(row.sample);
+    SampleRow row{node.row, node.version.value_or(0), *batch.node_sample};
+    containers_.AddSums(reservations_.Sum(), row.sample);
     InsertSample(db_, Subject::kNode, tick.id, row);
   }
 }

@@ -4,6 +4,7 @@
 
 #include "recorder/store/container_register.h"
 #include "recorder/store/node_register.h"
+#include "recorder/store/reservation_register.h"
 #include "recorder/store/timeline.h"
 
 namespace headroom {
@@ -13,7 +14,11 @@ namespace headroom {
 class TickWriter {
  public:
   explicit TickWriter(Connection& db)
-      : db_(db), timeline_(db), nodes_(db), containers_(db, timeline_.last_recorder_ms()) {}
+      : db_(db),
+        timeline_(db),
+        nodes_(db),
+        containers_(db, timeline_.last_recorder_ms()),
+        reservations_(db) {}
 
   // Samples up to `sealed_tick` are in the rollups, and may no longer be changed.
   void Append(const Batch& batch, int64_t sealed_tick);
@@ -25,6 +30,7 @@ class TickWriter {
   Timeline timeline_;
   NodeRegister nodes_;
   ContainerRegister containers_;
+  ReservationRegister reservations_;
 };
 
 }  // namespace headroom

@@ -1,7 +1,9 @@
 #include "schema/db/connection.h"
 
+#include <SQLiteCpp/Column.h>
 #include <SQLiteCpp/Database.h>
 #include <SQLiteCpp/Statement.h>
+#include <SQLiteCpp/Transaction.h>
 #include <sqlite3.h>
 
 #include <utility>
@@ -47,9 +49,7 @@ auto Translated(const Call& call) -> decltype(call()) {
 }  // namespace
 
 Cursor::Cursor(Cursor&& other) noexcept
-    : statement_(std::exchange(other.statement_, nullptr)),
-      handle_(other.handle_),
-      bound_(other.bound_) {}
+    : statement_(std::exchange(other.statement_, nullptr)), bound_(other.bound_) {}
 
 Cursor::~Cursor() {
   if (statement_ == nullptr) return;
@@ -86,32 +86,24 @@ void Cursor::Bind(const Scalar& scalar) {
 }
 
 bool Cursor::Next() {
-  try {
-    return Translated([this] { return statement_->executeStep(); });
-  } catch (const StorageError& failure) {
-    if (failure.cause() != StorageError::Cause::kCorrupt) throw;
-    // A query may have many files open.
-    const char* file = sqlite3_db_filename(sqlite3_db_handle(handle_), "main");
-    throw StorageError(failure.cause(), std::string(failure.what()) + " in " + file);
-  }
+  return Translated([this] { return statement_->executeStep(); });
 }
 
-int64_t Cursor::Int(int column) const { return sqlite3_column_int64(handle_, column); }
+int64_t Cursor::Int(int column) const { return statement_->getColumn(column).getInt64(); }
 
-double Cursor::Real(int column) const { return sqlite3_column_double(handle_, column); }
+double Cursor::Real(int column) const { return statement_->getColumn(column).getDouble(); }
 
-bool Cursor::IsNull(int column) const {
-  return sqlite3_column_type(handle_, column) == SQLITE_NULL;
-}
+bool Cursor::IsNull(int column) const { return statement_->isColumnNull(column); }
 
 std::string_view Cursor::Bytes(int column) const {
-  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(handle_, column));
-  return bytes == nullptr ? "" : std::string_view(bytes, sqlite3_column_bytes(handle_, column));
+  const SQLite::Column value = statement_->getColumn(column);
+  const auto* bytes = static_cast<const char*>(value.getBlob());
+  return bytes == nullptr ? "" : std::string_view(bytes, value.getBytes());
 }
 
 Scalar Cursor::Any(int column) const {
-  return sqlite3_column_type(handle_, column) == SQLITE_TEXT ? Scalar(Text(column))
-                                                             : ToScalar(MaybeReal(column));
+  return statement_->getColumn(column).isText() ? Scalar(Text(column))
+                                                : ToScalar(MaybeReal(column));
 }
 
 int Cursor::column_count() const { return statement_->getColumnCount(); }
@@ -137,36 +129,37 @@ void Connection::RunScript(const std::string& sql) {
   Translated([&] { return database_->exec(sql); });
 }
 
-int64_t Connection::changes() const { return sqlite3_changes64(handle()); }
+bool Connection::Has(const std::string& table, const char* column) const {
+  return sqlite3_table_column_metadata(handle(), "main", table.c_str(), column, nullptr, nullptr,
+                                       nullptr, nullptr, nullptr) == SQLITE_OK;
+}
+
+int64_t Connection::changes() const { return database_->getChanges(); }
 int64_t Connection::last_insert_id() const { return database_->getLastInsertRowid(); }
 sqlite3* Connection::handle() const { return database_->getHandle(); }
 
-const PreparedStatement& Connection::Prepared(std::string_view sql) {
+SQLite::Statement& Connection::Prepared(std::string_view sql) {
   auto found = statements_.find(sql);
   if (found == statements_.end()) {
-    auto statement = Translated(
-        [&] { return std::make_unique<SQLite::Statement>(*database_, std::string(sql)); });
-    // SQLiteCpp does not give the handle out, but no other statement has the same text.
-    sqlite3_stmt* newest = sqlite3_next_stmt(handle(), nullptr);
-    while (newest != nullptr && sqlite3_sql(newest) != sql)
-      newest = sqlite3_next_stmt(handle(), newest);
-    if (newest == nullptr) throw Error("not one statement: " + std::string(sql));
-    found = statements_.emplace(sql, PreparedStatement{std::move(statement), newest}).first;
+    found = statements_
+                .emplace(sql, Translated([&] {
+                           return std::make_unique<SQLite::Statement>(*database_, std::string(sql));
+                         }))
+                .first;
   }
-  return found->second;
+  return *found->second;
 }
 
-Transaction::Transaction(Connection& connection) : connection_(connection) {
-  connection_.Run("BEGIN IMMEDIATE");
-}
+Transaction::Transaction(Connection& connection)
+    : transaction_(Translated([&] {
+        return std::make_unique<SQLite::Transaction>(*connection.database_,
+                                                     SQLite::TransactionBehavior::IMMEDIATE);
+      })) {}
 
-Transaction::~Transaction() {
-  // SQLite has already rolled back after some errors, such as a full disk.
-  if (sqlite3_get_autocommit(connection_.handle()) == 0) {
-    sqlite3_exec(connection_.handle(), "ROLLBACK", nullptr, nullptr, nullptr);
-  }
-}
+Transaction::~Transaction() = default;
 
-void Transaction::Commit() { connection_.Run("COMMIT"); }
+void Transaction::Commit() {
+  Translated([this] { transaction_->commit(); });
+}
 
 }  // namespace headroom

@@ -12,10 +12,10 @@
 #include "schema/model/limits.h"
 
 struct sqlite3;
-struct sqlite3_stmt;
 namespace SQLite {
 class Database;
 class Statement;
+class Transaction;
 }  // namespace SQLite
 
 namespace headroom {
@@ -42,18 +42,11 @@ inline bool IsStoredAsInteger(double number) {
          static_cast<double>(static_cast<int64_t>(number)) == number;
 }
 
-struct PreparedStatement {
-  std::unique_ptr<SQLite::Statement> statement;
-  // Columns are read through this, since a SQLite::Column costs as much as SQLite's own work on it.
-  sqlite3_stmt* handle = nullptr;
-};
-
 // One run of a prepared statement: bind in order, then step. It resets the statement when it goes,
 // so that no read transaction outlives it.
 class Cursor {
  public:
-  explicit Cursor(const PreparedStatement& prepared)
-      : statement_(prepared.statement.get()), handle_(prepared.handle) {}
+  explicit Cursor(SQLite::Statement& statement) : statement_(&statement) {}
   Cursor(Cursor&& other) noexcept;
   Cursor& operator=(Cursor&&) = delete;
   ~Cursor();
@@ -97,7 +90,6 @@ class Cursor {
   [[nodiscard]] bool IsNull(int column) const;
 
   SQLite::Statement* statement_;
-  sqlite3_stmt* handle_;
   int bound_ = 0;
 };
 
@@ -137,15 +129,19 @@ class Connection {
   }
   void RunScript(const std::string& sql);
 
+  // Whether the file has the table, or that column of it.
+  [[nodiscard]] bool Has(const std::string& table, const char* column = nullptr) const;
   [[nodiscard]] int64_t changes() const;
   [[nodiscard]] int64_t last_insert_id() const;
   [[nodiscard]] sqlite3* handle() const;
 
  private:
-  const PreparedStatement& Prepared(std::string_view sql);
+  friend class Transaction;
+
+  SQLite::Statement& Prepared(std::string_view sql);
 
   std::unique_ptr<SQLite::Database> database_;  // First, since it must outlive its statements.
-  std::map<std::string, PreparedStatement, std::less<>> statements_;
+  std::map<std::string, std::unique_ptr<SQLite::Statement>, std::less<>> statements_;
 };
 
 // Takes the write lock at once, and rolls back unless committed.
@@ -159,7 +155,7 @@ class Transaction {
   void Commit();
 
  private:
-  Connection& connection_;
+  std::unique_ptr<SQLite::Transaction> transaction_;
 };
 
 }  // namespace headroom

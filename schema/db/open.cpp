@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "schema/db/embedded_sql.h"
+#include "schema/db/metric_columns.h"
+#include "schema/db/older_format.h"
 #include "schema/db/row_batch.h"
 #include "schema/db/views.h"
 #include "schema/model/text.h"
@@ -50,7 +52,8 @@ int64_t RequireKnownFormat(Connection& connection, const fs::path& file) {
 
 void Migrate(Connection& connection, const fs::path& file) {
   const int64_t format = RequireKnownFormat(connection, file);
-  if (format == CurrentFormat() && ViewsAreCurrent(connection)) return;
+  if (format == CurrentFormat() && ViewsAreCurrent(connection) && HasAllMetricColumns(connection))
+    return;
   // This has no effect once a table exists, or in WAL mode.
   if (format == 0) connection.RunScript("PRAGMA auto_vacuum = INCREMENTAL");
   connection.RunScript("PRAGMA synchronous = FULL");
@@ -60,6 +63,7 @@ void Migrate(Connection& connection, const fs::path& file) {
   for (auto script = scripts.begin() + format; script != scripts.end(); ++script) {
     connection.RunScript(std::string(*script));
   }
+  AddMissingMetricColumns(connection);
   CreateViews(connection);
   connection.RunScript(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
                                    kApplicationId, CurrentFormat()));
@@ -71,9 +75,37 @@ void Migrate(Connection& connection, const fs::path& file) {
                           file.string(), fs::exists(file) ? "is empty" : "does not exist"));
 }
 
-Connection OpenReadOnly(const fs::path& file, std::string_view parameters) {
+// An empty database of today's format, in memory.
+Connection& CurrentTables() {
+  thread_local Connection tables = [] {
+    Connection db(":memory:", SQLITE_OPEN_READWRITE);
+    for (const std::string_view script : Migrations()) db.RunScript(std::string(script));
+    AddMissingMetricColumns(db);
+    return db;
+  }();
+  return tables;
+}
+
+// Parsing the views takes three quarters of the time to open a file. With writable_schema on,
+// SQLite passes over a definition that fails to parse, and only views have expressions this deep.
+void LoadSchemaWithoutViews(Connection& connection) {
+  constexpr int kDeepestTableExpression = 3;
+  sqlite3* handle = connection.handle();
+  sqlite3_db_config(handle, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, nullptr);
+  const int usual_depth = sqlite3_limit(handle, SQLITE_LIMIT_EXPR_DEPTH, kDeepestTableExpression);
+  connection.RunScript("SELECT 1 FROM sqlite_schema LIMIT 0");
+  sqlite3_limit(handle, SQLITE_LIMIT_EXPR_DEPTH, usual_depth);
+  sqlite3_db_config(handle, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 0, nullptr);
+}
+
+Connection OpenReadOnly(const fs::path& file, std::string_view parameters, Views views) {
   Connection connection(UriOf(file, parameters), SQLITE_OPEN_READONLY);
-  if (RequireKnownFormat(connection, file) == 0) RejectEmpty(file);
+  const int64_t format = RequireKnownFormat(connection, file);
+  if (format == 0) RejectEmpty(file);
+  if (views == Views::kSkipped) LoadSchemaWithoutViews(connection);
+  if (format < CurrentFormat() || !HasAllMetricColumns(connection)) {
+    PresentAsCurrent(connection, CurrentTables());
+  }
   return connection;
 }
 
@@ -112,15 +144,19 @@ void RefuseForeignFile(const fs::path& file) {
   }
 }
 
-Connection OpenForReading(const fs::path& file) {
+Connection OpenForReading(const fs::path& file, Views views) {
   RefuseForeignFile(file);
   if (SizeOrZero(file) == 0) RejectEmpty(file);
   try {
-    return OpenReadOnly(file, "");
+    return OpenReadOnly(file, "", views);
   } catch (const StorageError& failure) {
-    if (failure.cause() != StorageError::Cause::kReadOnly) throw;
-    // WAL mode needs side files that this user may not create. With no WAL, the file is complete.
-    if (SizesOf(file).wal_bytes == 0) return OpenReadOnly(file, "immutable=1");
+    std::error_code unknown;
+    const bool is_disk_full =
+        fs::space(file, unknown).available == 0 && SizesOf(file).wal_bytes == 0;
+    if (failure.cause() != StorageError::Cause::kReadOnly && !is_disk_full) throw;
+    // WAL mode needs side files, for which there may be no right or no room. With no WAL, the file
+    // is complete.
+    if (SizesOf(file).wal_bytes == 0) return OpenReadOnly(file, "immutable=1", views);
     throw Error(fmt::format("cannot read {0}-wal or {0}-shm: they need the same access as {0}",
                             file.string()));
   }

@@ -20,8 +20,10 @@ int64_t CurrentFormat();
 // It creates nothing, not even SQLite's side files.
 void RefuseForeignFile(const std::filesystem::path& file);
 
-// A connection that can neither write nor checkpoint.
-Connection OpenForReading(const std::filesystem::path& file);
+enum class Views : uint8_t { kLoaded, kSkipped };
+
+// A connection that can neither write nor checkpoint. An older format reads as the current one.
+Connection OpenForReading(const std::filesystem::path& file, Views views = Views::kLoaded);
 
 // Creates or migrates the file. The caller holds the writer's lock, since SQLite before 3.51.3 can
 // corrupt a file that two connections write or checkpoint at the same moment.

@@ -21,7 +21,7 @@ struct RollupTable {
   std::vector<StoredMetric> metrics;
   BatchTable rows;
   BatchTable histograms;
-  std::string select_sql;
+  RollupDecoder decoder;
 };
 
 namespace {
@@ -31,12 +31,7 @@ constexpr int kFirstMetricColumn = 6;
 std::vector<std::string> ColumnsFor(std::span<const MetricInfo> metrics) {
   std::vector<std::string> columns{"id", "spell", "samples", "odd_ms", "step_ms", "irregular"};
   for (const MetricInfo& info : metrics) {
-    if (info.kind == MetricKind::kRelative) continue;
-    columns.push_back(fmt::format("{}_sum", info.column));
-    if (info.kind == MetricKind::kCount) continue;
-    columns.push_back(fmt::format("{}_max", info.column));
-    columns.push_back(
-        fmt::format("{}_{}", info.column, info.kind == MetricKind::kGauge ? "range" : "min"));
+    std::ranges::move(RollupColumnsOf(info), std::back_inserter(columns));
   }
   return columns;
 }
@@ -53,14 +48,15 @@ RollupTable DescribeRollupTable(Subject subject, Tier tier) {
   return {metrics,
           {name, columns, true},
           {HistogramTable(subject, tier), {"id", "cpu", "memory"}, true},
-          fmt::format("SELECT {} FROM {} WHERE id BETWEEN ? AND ?", Join(columns, ", "), name)};
+          {subject, tier, MetricsOf(subject), true}};
 }
 
 const RollupTable& RollupTableOf(Subject subject, Tier tier) {
   static const std::map<std::pair<Subject, Tier>, RollupTable> tables = [] {
     std::map<std::pair<Subject, Tier>, RollupTable> all;
     for (const Subject each : kSubjects) {
-      for (const Tier span : kRollupTiers) all[{each, span}] = DescribeRollupTable(each, span);
+      for (const Tier span : kRollupTiers)
+        all.emplace(std::pair(each, span), DescribeRollupTable(each, span));
     }
     return all;
   }();
@@ -90,20 +86,20 @@ int64_t UsualIntervalMs(const Summary& summary) {
 
 std::string EncodeIrregular(Subject subject, const Summary& summary) {
   nlohmann::json irregular;
-  if (summary.mixed_spells) irregular["mixed"] = true;
+  if (summary.mixed_versions) irregular["mixed"] = true;
   for (const MetricInfo& info : MetricsOf(subject)) {
-    const Part& part = summary.part(info.metric);
+    const Aggregate& part = summary.part(info.metric);
     if (part.covered_ms == 0) continue;
     if (info.kind != MetricKind::kRelative) {
       if (part.covered_ms != summary.covered_ms) irregular[info.column] = part.covered_ms;
-    } else if (summary.mixed_spells) {
+    } else if (summary.mixed_versions) {
       irregular[info.column] = {part.covered_ms, part.sum, part.min, part.max};
     }
   }
   return irregular.dump();
 }
 
-void SetPart(RowBatch& row, size_t column, const MetricInfo& info, const Part& part,
+void SetPart(RowBatch& row, size_t column, const MetricInfo& info, const Aggregate& part,
              int64_t step_ms) {
   if (info.kind == MetricKind::kCount) {
     row.Set(column, part.sum);
@@ -119,8 +115,8 @@ void SetPart(RowBatch& row, size_t column, const MetricInfo& info, const Part& p
   row.Set(column + 2, gauge ? max - min : min);
 }
 
-Part PartAt(const Cursor& row, int column, const MetricInfo& info, int64_t covered_ms,
-            int64_t step_ms) {
+Aggregate PartAt(const Cursor& row, int column, const MetricInfo& info, int64_t covered_ms,
+                 int64_t step_ms) {
   const std::optional<double> sum = row.MaybeReal(column);
   if (!sum) return {};
   if (info.kind == MetricKind::kCount) return {covered_ms, *sum, 0, 0};
@@ -133,42 +129,24 @@ Part PartAt(const Cursor& row, int column, const MetricInfo& info, int64_t cover
           max / scale};
 }
 
-// The row has the ColumnsFor these metrics. The summary's other parts are left as they are.
-void DecodeRow(const Cursor& row, std::span<const MetricInfo> metrics, Summary& summary) {
-  const int64_t step_ms = row.Int(4);
-  summary.spell = row.Int(1);
-  summary.samples = row.Int(2);
-  summary.covered_ms = summary.samples * step_ms + row.Int(3);
-  const std::string_view text = row.Bytes(5);
-  std::optional<nlohmann::json> irregular;
-  if (!text.empty()) irregular = nlohmann::json::parse(text, nullptr, false);
-  summary.mixed_spells = irregular && irregular->contains("mixed");
-  int column = kFirstMetricColumn;
-  for (const MetricInfo& info : metrics) {
-    const nlohmann::json* entry =
-        irregular && irregular->contains(info.column) ? &irregular->at(info.column) : nullptr;
-    Part& part = summary.part(info.metric);
-    if (info.kind != MetricKind::kRelative) {
-      part = PartAt(row, column, info,
-                    entry != nullptr ? entry->get<int64_t>() : summary.covered_ms, step_ms);
-      column += info.kind == MetricKind::kCount ? 1 : 3;
-    } else {
-      part =
-          entry != nullptr ? Part{entry->at(0), entry->at(1), entry->at(2), entry->at(3)} : Part{};
-    }
-  }
-}
-
 std::string CoveredMsSql(const MetricInfo& info) {
   return fmt::format("coalesce(r.irregular ->> '{}', r.covered_ms)", info.column);
 }
 
 }  // namespace
 
-void WriteRollup(Connection& db, Subject subject, Tier tier, int64_t bucket, int64_t member,
+std::vector<std::string> RollupColumnsOf(const MetricInfo& info) {
+  const std::string stem(info.column);
+  if (info.kind == MetricKind::kRelative) return {};
+  if (info.kind == MetricKind::kCount) return {stem + "_sum"};
+  return {stem + "_sum", stem + "_max",
+          stem + (info.kind == MetricKind::kGauge ? "_range" : "_min")};
+}
+
+void WriteRollup(Connection& db, Subject subject, Tier tier, int64_t bucket, int64_t series_id,
                  const Summary& summary) {
   RollupBatch batch(db, subject, tier);
-  batch.Add(bucket, member, summary);
+  batch.Add(bucket, series_id, summary);
   batch.Flush();
 }
 
@@ -177,23 +155,23 @@ RollupBatch::RollupBatch(Connection& db, Subject subject, Tier tier)
   if (HasHistograms(tier)) histograms_.emplace(db, table_.histograms);
 }
 
-void RollupBatch::Add(int64_t bucket, int64_t member, const Summary& summary) {
+void RollupBatch::Add(int64_t bucket, int64_t series_id, const Summary& summary) {
   const int64_t step_ms = UsualIntervalMs(summary);
-  rows_.AddRow(RowId(bucket, member));
-  rows_.Set(1, summary.spell);
+  rows_.AddRow(RowId(bucket, series_id));
+  rows_.Set(1, summary.version);
   rows_.Set(2, summary.samples);
   rows_.Set(3, summary.covered_ms - (summary.samples * step_ms));
   rows_.Set(4, step_ms);
-  bool is_irregular = summary.mixed_spells;
+  bool is_irregular = summary.mixed_versions;
   for (const auto& [metric, column] : table_.metrics) {
-    const Part& part = summary.part(metric);
+    const Aggregate& part = summary.part(metric);
     if (part.covered_ms == 0) continue;
     SetPart(rows_, column, Info(metric), part, step_ms);
     is_irregular = is_irregular || part.covered_ms != summary.covered_ms;
   }
   if (is_irregular) rows_.Set(5, EncodeIrregular(subject_, summary));
   if (!histograms_) return;
-  histograms_->AddRow(RowId(bucket, member));
+  histograms_->AddRow(RowId(bucket, series_id));
   histograms_->Set(1, Blob{summary.histograms[0].Encode()});
   histograms_->Set(2, Blob{summary.histograms[1].Encode()});
 }
@@ -203,48 +181,61 @@ void RollupBatch::Flush() {
   if (histograms_) histograms_->Flush();
 }
 
-void ReadRollups(Connection& db, Subject subject, Tier tier, int64_t bucket, MemberRange members,
-                 Yardsticks& yardsticks, const std::function<void(int64_t, Summary&)>& visit) {
-  Cursor rows = db.Query(RollupTableOf(subject, tier).select_sql, RowId(bucket, members.first),
-                         RowId(bucket, members.last));
-  while (rows.Next()) {
-    const int64_t member = MemberOf(rows.Int(0));
-    Summary summary;
-    DecodeRow(rows, MetricsOf(subject), summary);
-    if (!summary.mixed_spells) {
-      summary.DeriveRelatives(yardsticks.Of(subject, member, summary.spell));
+RollupDecoder::RollupDecoder(Subject subject, Tier tier, std::span<const MetricInfo> metrics,
+                             bool with_histograms)
+    : metrics_(metrics.begin(), metrics.end()),
+      with_histograms_(with_histograms && HasHistograms(tier)) {
+  std::string columns = Join(ColumnsFor(metrics), ", ");
+  std::string tables = SeriesTable(subject, tier);
+  if (with_histograms_) {
+    columns += ", cpu, memory";
+    tables += fmt::format(" LEFT JOIN {} USING (id)", HistogramTable(subject, tier));
+  }
+  sql_ = fmt::format("SELECT {} FROM {} WHERE id BETWEEN ? AND ?", columns, tables);
+}
+
+void RollupDecoder::Decode(const Cursor& row, Summary& summary) const {
+  const int64_t step_ms = row.Int(4);
+  summary.version = row.Int(1);
+  summary.samples = row.Int(2);
+  summary.covered_ms = summary.samples * step_ms + row.Int(3);
+  const std::string_view text = row.Bytes(5);
+  std::optional<nlohmann::json> irregular;
+  if (!text.empty()) irregular = nlohmann::json::parse(text, nullptr, false);
+  summary.mixed_versions = irregular && irregular->contains("mixed");
+  int column = kFirstMetricColumn;
+  for (const MetricInfo& info : metrics_) {
+    const nlohmann::json* entry =
+        irregular && irregular->contains(info.column) ? &irregular->at(info.column) : nullptr;
+    Aggregate& part = summary.part(info.metric);
+    if (info.kind != MetricKind::kRelative) {
+      part = PartAt(row, column, info,
+                    entry != nullptr ? entry->get<int64_t>() : summary.covered_ms, step_ms);
+      column += info.kind == MetricKind::kCount ? 1 : 3;
+    } else {
+      part = entry != nullptr ? Aggregate{entry->at(0), entry->at(1), entry->at(2), entry->at(3)}
+                              : Aggregate{};
     }
-    visit(member, summary);
   }
+  if (!with_histograms_) return;
+  summary.histograms = {Histogram::Decode(row.Bytes(column)),
+                        Histogram::Decode(row.Bytes(column + 1))};
 }
 
-void ReadRollupParts(Connection& db, Subject subject, Tier tier, const Window& buckets,
-                     MemberRange members, std::span<const Metric> metrics,
-                     const std::function<void(int64_t, int64_t, const Summary&)>& visit) {
-  std::vector<MetricInfo> infos;
-  for (const Metric metric : metrics) infos.push_back(Info(metric));
-  Summary summary;
+void ReadRollups(Connection& db, Subject subject, Tier tier, int64_t bucket, SeriesRange series_ids,
+                 DenominatorCache& denominator_cache,
+                 const std::function<void(int64_t, Summary&)>& visit) {
+  const RollupDecoder& decoder = RollupTableOf(subject, tier).decoder;
   for (Cursor rows =
-           db.Query(fmt::format("SELECT {} FROM {} WHERE id BETWEEN ? AND ?",
-                                Join(ColumnsFor(infos), ", "), SeriesTable(subject, tier)),
-                    RowId(BucketOf(tier, buckets.from_ms) + 1, members.first),
-                    RowId(BucketOf(tier, buckets.to_ms), members.last));
+           db.Query(decoder.sql(), RowId(bucket, series_ids.first), RowId(bucket, series_ids.last));
        rows.Next();) {
-    DecodeRow(rows, infos, summary);
-    const int64_t id = rows.Int(0);
-    visit(MemberOf(id), SlotOf(id) * SpanMs(tier), summary);
-  }
-}
-
-void ReadHistograms(Connection& db, Subject subject, Tier tier, int64_t bucket, MemberRange members,
-                    const std::function<void(int64_t, Summary&)>& visit) {
-  Cursor rows = db.Query(fmt::format("SELECT id, cpu, memory FROM {} WHERE id BETWEEN ? AND ?",
-                                     HistogramTable(subject, tier)),
-                         RowId(bucket, members.first), RowId(bucket, members.last));
-  Summary summary;
-  while (rows.Next()) {
-    summary.histograms = {Histogram::Decode(rows.Bytes(1)), Histogram::Decode(rows.Bytes(2))};
-    visit(MemberOf(rows.Int(0)), summary);
+    const int64_t series_id = SeriesIdOf(rows.Int(0));
+    Summary summary;
+    decoder.Decode(rows, summary);
+    if (!summary.mixed_versions) {
+      summary.DeriveRelatives(denominator_cache.Of(subject, series_id, summary.version));
+    }
+    visit(series_id, summary);
   }
 }
 

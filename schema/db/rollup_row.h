@@ -3,12 +3,14 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "schema/db/connection.h"
+#include "schema/db/limits_row.h"
 #include "schema/db/row_batch.h"
 #include "schema/db/sample_row.h"
-#include "schema/db/spells.h"
 #include "schema/model/summary.h"
 #include "schema/model/tier.h"
 
@@ -24,8 +26,10 @@ namespace headroom {
 //                   {"mixed": true, "X": [ms, sum, min, max]} for the relative metrics where the
 //                   limits changed. Otherwise those follow from the limits of `spell`.
 
+std::vector<std::string> RollupColumnsOf(const MetricInfo& info);
+
 // Replaces the row, and its histograms in the tiers that have them.
-void WriteRollup(Connection& db, Subject subject, Tier tier, int64_t bucket, int64_t member,
+void WriteRollup(Connection& db, Subject subject, Tier tier, int64_t bucket, int64_t series_id,
                  const Summary& summary);
 
 struct RollupTable;
@@ -35,7 +39,7 @@ class RollupBatch {
  public:
   RollupBatch(Connection& db, Subject subject, Tier tier);
 
-  void Add(int64_t bucket, int64_t member, const Summary& summary);
+  void Add(int64_t bucket, int64_t series_id, const Summary& summary);
   void Flush();
 
  private:
@@ -45,20 +49,28 @@ class RollupBatch {
   std::optional<RowBatch> histograms_;
 };
 
-// The summaries come without histograms.
-void ReadRollups(Connection& db, Subject subject, Tier tier, int64_t bucket, MemberRange members,
-                 Yardsticks& yardsticks,
-                 const std::function<void(int64_t member, Summary&)>& visit);
-// A few metrics in a run of buckets, which is far cheaper than all of them. The summaries hold
-// nothing else, and a relative metric only where the limits changed. With several buckets,
-// `members` must be all.
-void ReadRollupParts(
-    Connection& db, Subject subject, Tier tier, const Window& buckets, MemberRange members,
-    std::span<const Metric> metrics,
-    const std::function<void(int64_t member, int64_t end_ms, const Summary&)>& visit);
-// The summaries hold nothing but histograms.
-void ReadHistograms(Connection& db, Subject subject, Tier tier, int64_t bucket, MemberRange members,
-                    const std::function<void(int64_t member, Summary&)>& visit);
+// Selects and decodes rollup rows. A few metrics are far cheaper to read than all.
+class RollupDecoder {
+ public:
+  RollupDecoder(Subject subject, Tier tier, std::span<const MetricInfo> metrics,
+                bool with_histograms);
+
+  // Takes the first and the last row id. Its first column is the row id.
+  [[nodiscard]] const std::string& sql() const { return sql_; }
+  // Leaves the other metrics as they are. A relative metric is set only where the limits changed:
+  // otherwise Summary::DeriveRelatives gives it.
+  void Decode(const Cursor& row, Summary& summary) const;
+
+ private:
+  std::vector<MetricInfo> metrics_;
+  bool with_histograms_;
+  std::string sql_;
+};
+
+// Whole rows, with their histograms in the tiers that have them.
+void ReadRollups(Connection& db, Subject subject, Tier tier, int64_t bucket, SeriesRange series_ids,
+                 DenominatorCache& denominator_cache,
+                 const std::function<void(int64_t series_id, Summary&)>& visit);
 
 // The same decoding as SQL expressions over a row `r`, for all but the relative metrics.
 std::string RollupMeanSql(const MetricInfo& info);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "schema/db/layout.h"
@@ -16,7 +17,6 @@ struct SampleTable {
   BatchTable layout;
   std::vector<MetricInfo> metrics;
   std::string insert_sql;
-  std::string select_sql;
 };
 
 SampleTable DescribeSampleTable(Subject subject) {
@@ -30,8 +30,6 @@ SampleTable DescribeSampleTable(Subject subject) {
   const std::string name = SeriesTable(subject, Tier::kRaw);
   table.insert_sql = fmt::format("INSERT INTO {} ({}) VALUES ({})", name, Join(columns, ", "),
                                  Placeholders(columns.size()));
-  table.select_sql =
-      fmt::format("SELECT {} FROM {} WHERE id BETWEEN ? AND ?", Join(columns, ", "), name);
   table.layout = {name, columns};
   return table;
 }
@@ -47,7 +45,7 @@ const SampleTable& SampleTableOf(Subject subject) {
 void InsertSample(Connection& db, Subject subject, int64_t tick, const SampleRow& row) {
   const SampleTable& table = SampleTableOf(subject);
   Cursor insert =
-      db.Query(table.insert_sql, RowId(tick, row.member), row.spell, row.sample.interval_ms);
+      db.Query(table.insert_sql, RowId(tick, row.series_id), row.version, row.sample.interval_ms);
   for (const MetricInfo& info : table.metrics) {
     const std::optional<double> amount = row.sample.amounts.Get(info.metric);
     amount ? insert.Bind(*amount * info.stored_per_amount) : insert.BindNull();
@@ -59,8 +57,8 @@ SampleBatch::SampleBatch(Connection& db, Subject subject)
     : subject_(subject), rows_(db, SampleTableOf(subject).layout) {}
 
 void SampleBatch::Add(int64_t tick, const SampleRow& row) {
-  rows_.AddRow(RowId(tick, row.member));
-  rows_.Set(1, row.spell);
+  rows_.AddRow(RowId(tick, row.series_id));
+  rows_.Set(1, row.version);
   rows_.Set(2, row.sample.interval_ms);
   size_t column = kFirstAmountColumn;
   for (const MetricInfo& info : SampleTableOf(subject_).metrics) {
@@ -71,20 +69,41 @@ void SampleBatch::Add(int64_t tick, const SampleRow& row) {
   }
 }
 
-MemberRange AllMembers() { return {0, kLastMember}; }
+SeriesRange AllSeries() { return {0, kLastSeriesId}; }
 
-void ReadSamples(Connection& db, Subject subject, int64_t tick, MemberRange members,
-                 const std::function<void(SampleRow&)>& visit) {
-  const SampleTable& table = SampleTableOf(subject);
-  Cursor rows = db.Query(table.select_sql, RowId(tick, members.first), RowId(tick, members.last));
-  while (rows.Next()) {
-    SampleRow row{MemberOf(rows.Int(0)), rows.Int(1), {rows.Int(2), {}}};
-    int column = kFirstAmountColumn;
-    for (const MetricInfo& info : table.metrics) {
-      if (const std::optional<double> stored = rows.MaybeReal(column++)) {
-        row.sample.amounts.Set(info.metric, *stored / info.stored_per_amount);
-      }
+SampleDecoder::SampleDecoder(Subject subject, std::span<const Metric> metrics) {
+  const bool reads_all = metrics.empty() || !std::ranges::all_of(metrics, [](Metric metric) {
+                           return Info(metric).in_samples();
+                         });
+  sql_ = "SELECT id, spell, interval_ms";
+  for (const MetricInfo& info : SampleTableOf(subject).metrics) {
+    if (!reads_all && std::ranges::count(metrics, info.metric) == 0) continue;
+    metrics_.push_back(&info);
+    sql_.append(", ").append(info.column);
+  }
+  sql_ += fmt::format(" FROM {} WHERE id BETWEEN ? AND ?", SeriesTable(subject, Tier::kRaw));
+}
+
+SampleRow SampleDecoder::Decode(const Cursor& cursor) const {
+  SampleRow row{SeriesIdOf(cursor.Int(0)), cursor.Int(1), {cursor.Int(2), {}}};
+  int column = kFirstAmountColumn;
+  for (const MetricInfo* info : metrics_) {
+    if (const std::optional<double> stored = cursor.MaybeReal(column++)) {
+      row.sample.amounts.Set(info->metric, *stored / info->stored_per_amount);
     }
+  }
+  return row;
+}
+
+void ReadSamples(Connection& db, Subject subject, int64_t tick, SeriesRange series_ids,
+                 const std::function<void(SampleRow&)>& visit) {
+  static const std::array decoders{SampleDecoder(Subject::kContainer, {}),
+                                   SampleDecoder(Subject::kNode, {})};
+  const SampleDecoder& decoder = decoders[static_cast<size_t>(subject)];
+  for (Cursor rows =
+           db.Query(decoder.sql(), RowId(tick, series_ids.first), RowId(tick, series_ids.last));
+       rows.Next();) {
+    SampleRow row = decoder.Decode(rows);
     visit(row);
   }
 }

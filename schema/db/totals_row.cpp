@@ -20,7 +20,7 @@ TotalsTable DescribeTotalsTable(Subject subject) {
   std::string columns;
   std::string updates;
   for (const MetricInfo& info : MetricsOf(subject)) {
-    if (info.kind != MetricKind::kRate && info.total_name.empty()) continue;
+    if (!HasLifetimeTotal(info)) continue;
     table.metrics.push_back(info);
     columns += fmt::format(", {}", info.column);
     updates += fmt::format(", {0} = coalesce({0} + excluded.{0}, {0}, excluded.{0})", info.column);
@@ -47,22 +47,22 @@ const TotalsTable& TotalsTableOf(Subject subject) {
 
 }  // namespace
 
-void AddToTotals(Connection& db, Subject subject, int64_t member, const Summary& summary,
+void AddToTotals(Connection& db, Subject subject, int64_t series_id, const Summary& summary,
                  const Window& seen) {
   const TotalsTable& table = TotalsTableOf(subject);
   Cursor upsert =
-      db.Query(table.upsert_sql, member, seen.from_ms, seen.to_ms, summary.samples,
+      db.Query(table.upsert_sql, series_id, seen.from_ms, seen.to_ms, summary.samples,
                summary.covered_ms, summary.Max(Metric::kMemory), summary.Max(Metric::kMemoryPeak));
   for (const MetricInfo& info : table.metrics) {
-    const Part& part = summary.part(info.metric);
+    const Aggregate& part = summary.part(info.metric);
     part.covered_ms > 0 ? upsert.Bind(part.sum * info.stored_per_amount) : upsert.BindNull();
   }
   upsert.Next();
 }
 
-std::optional<RolledTotals> ReadTotals(Connection& db, Subject subject, int64_t member) {
+std::optional<RolledTotals> ReadTotals(Connection& db, Subject subject, int64_t series_id) {
   const TotalsTable& table = TotalsTableOf(subject);
-  Cursor row = db.Query(table.select_sql, member);
+  Cursor row = db.Query(table.select_sql, series_id);
   if (!row.Next()) return std::nullopt;
   RolledTotals totals{row.Int(0)};
   int column = 0;

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "schema/db/embedded_sql.h"
+#include "schema/db/ending_row.h"
+#include "schema/db/file_state.h"
 #include "schema/db/layout.h"
 #include "schema/db/rollup_row.h"
 #include "schema/model/identity.h"
@@ -18,21 +20,22 @@ std::string ViewColumn(std::string_view expression, std::string_view name,
   return fmt::format("  {} AS {},  -- {}\n", expression, name, meaning);
 }
 
-// What a relative metric divides by, over a spell `l`.
+// What a relative metric divides by, over a limits version `l`.
 std::string DivisorSql(Subject subject, Metric relative) {
   const bool node = subject == Subject::kNode;
   if (relative == Metric::kMemoryUsedRatio) {
     return node ? "l.total_memory_bytes" : "l.memory_limit_bytes";
   }
   if (relative == Metric::kCpuUsedRatio) return node ? "l.total_cpu_cores" : "l.cpu_limit_cores";
-  return node ? "coalesce(l.total_cpu_cores / l.total_vcores, 1)" : "l.cores_per_vcore";
+  return node ? "iif(l.vcore_is_core, 1, coalesce(l.total_cpu_cores / l.total_vcores, 1))"
+              : "l.cores_per_vcore";
 }
 
 const MetricInfo& BaseOf(const MetricInfo& relative) {
   return Info(RelationOf(relative.metric, {}).base);
 }
 
-// Over a sample `s` and its spell `l`.
+// Over a sample `s` and its limits version `l`.
 std::string SampleValueSql(Subject subject, const MetricInfo& info) {
   if (info.kind == MetricKind::kRelative) {
     return fmt::format("{} * 1.0 / {}", SampleValueSql(subject, BaseOf(info)),
@@ -150,7 +153,7 @@ void FillHistogramBytes(std::string& sql) {
   }
 }
 
-std::string ViewsSql() {
+std::string AssembleViews() {
   std::string sql;
   std::vector<SqlFile> fragments;
   for (const SqlFile& file : EmbeddedSql()) {
@@ -176,10 +179,17 @@ std::string ViewsSql() {
     sql = ReplaceAll(sql, fmt::format("  {{{{{} rollup}}}}\n", name), RollupColumns(subject));
   }
   sql = ReplaceAll(sql, "  {{last and mean}}\n", StatusColumns());
+  sql = ReplaceAll(sql, "{{end inferred}}", kEndInferredSql);
+  sql = ReplaceAll(sql, "{{select newest}}", kNewestSql);
   FillTotals(sql);
   FillHistogramBytes(sql);
-  sql = ReplaceAll(sql, "{{member_bits}}", std::to_string(kMemberBits));
-  return ReplaceAll(sql, "{{last_member}}", std::to_string(kLastMember));
+  sql = ReplaceAll(sql, "{{series_id_bits}}", std::to_string(kSeriesIdBits));
+  return ReplaceAll(sql, "{{last_series_id}}", std::to_string(kLastSeriesId));
+}
+
+const std::string& ViewsSql() {
+  static const std::string sql = AssembleViews();
+  return sql;
 }
 
 }  // namespace
@@ -189,9 +199,12 @@ bool ViewsAreCurrent(Connection& db) {
 }
 
 void DropViews(Connection& db) {
+  // Public views keep their names for good, but a private one of another release may not be ours.
+  db.RunScript(
+      db.Text("SELECT group_concat(format('DROP VIEW \"%w\"', name), ';') FROM sqlite_schema"
+              " WHERE type = 'view' AND name GLOB '_*'"));
   constexpr std::string_view kCreate = "CREATE VIEW ";
-  const std::string sql = ViewsSql();
-  for (std::string_view lines = sql; !lines.empty();) {
+  for (std::string_view lines = ViewsSql(); !lines.empty();) {
     std::string_view line = TakeUntil(lines, '\n');
     if (!line.starts_with(kCreate)) continue;
     line.remove_prefix(kCreate.size());
@@ -200,7 +213,7 @@ void DropViews(Connection& db) {
 }
 
 void CreateViews(Connection& db) {
-  const std::string sql = ViewsSql();
+  const std::string& sql = ViewsSql();
   db.RunScript(sql);
   db.Run("UPDATE _file_state SET views_hash = ?", StableHash(sql));
 }

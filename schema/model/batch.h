@@ -6,9 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "schema/model/ending.h"
 #include "schema/model/identity.h"
 #include "schema/model/limits.h"
 #include "schema/model/metric.h"
+#include "schema/model/processes.h"
 
 namespace headroom {
 
@@ -19,20 +21,48 @@ struct Instant {
   int64_t boot_ms = 0;       // Runs on during suspend.
 };
 
-struct Ending {
-  std::optional<int64_t> exit_code;  // 128 + N for signal N.
-  bool oom_killed = false;
-  int64_t unsampled_oom_kills = 0;  // After its last sample, to which they are added.
-};
-
 // One container at one tick. It repeats the identity and limits (shared, so cheaply), which lets
 // the writer work out starts and resizes by itself, whichever batches were lost before.
 struct Observation {
   std::shared_ptr<const Identity> identity;  // Never null.
   std::shared_ptr<const Limits> limits;      // Never null when there is a sample.
   std::optional<Sample> sample;
-  // May come with the last sample, or on later ticks as the runtime tells more.
+  // May come with the last sample. What becomes known later is an ExitReport.
   std::optional<Ending> ending;
+  bool died_unsampled = false;     // It ended before its first sample, and is stored all the same.
+  bool survived_oom_kill = false;  // It has lived on after losing a process to the OOM killer.
+  bool is_being_set_up = false;  // Its program has not started, so a change of limits is no resize.
+  std::shared_ptr<const ProcessList> processes;  // Only with some of its samples.
+};
+
+// What a runtime or a scheduler says of a run that has ended, however long ago.
+struct ExitReport {
+  // Without a container_id, it is the run with this runtime and runtime_id. Whatever it has of
+  // name, workload, image and labels replaces what is on record.
+  Identity identity;
+  // Here `oom_killed` is the runtime's flag, which any kill during the run sets.
+  Ending ending;
+  // For a run that has no sample. Without them, one that is not on record is not added.
+  std::optional<Limits> limits;
+};
+
+// What a scheduler holds for a pod, whether or not its containers run.
+struct Reservation {
+  std::string pod_uid;
+  std::string name;      // NAMESPACE/POD
+  std::string workload;  // NAMESPACE/OWNER
+  Labels labels;
+  double memory_bytes = 0;
+  double cpu_cores = 0;
+
+  bool operator==(const Reservation&) const = default;
+};
+
+// A process in the kernel's account of an OOM kill.
+struct OomProcess {
+  std::string name;
+  int64_t pid = 0;
+  std::optional<int64_t> rss_bytes;
 };
 
 struct Event {
@@ -40,6 +70,9 @@ struct Event {
   std::string container_id;  // Empty for an event of the node.
   std::vector<Field> detail;
   std::optional<int64_t> unix_ms;  // The batch's time when absent.
+  // These two join the detail of an oom_kill.
+  std::optional<OomProcess> victim;
+  std::vector<OomProcess> tasks;
 };
 
 // The recorder's own figures at one tick.
@@ -55,7 +88,7 @@ struct Health {
 
 enum class Origin : uint8_t {
   kRecorder,  // Lists every container of the recorder: one that is missing has ended.
-  kGuest,  // From `run` or `watch`: only its own containers, which end when it says or is silent.
+  kAgent,  // From `run` or `watch`: only its own containers, which end when it says or is silent.
 };
 
 // One tick, which is stored whole or not at all.
@@ -69,6 +102,10 @@ struct Batch {
   std::optional<Sample> node_sample;
   std::vector<Observation> containers;
   std::vector<Event> events;
+  std::vector<ExitReport> exit_reports;
+  std::vector<Reservation> reservations;  // Each less the allocations of its running containers.
+  // The kills up to this record are in this batch or an earlier one. Absent without the log.
+  std::optional<int64_t> kernel_log_sequence;
   Health health;
 };
 

@@ -26,6 +26,10 @@ int64_t TakeNumber(std::string_view& bytes, size_t width_bytes) {
   return number;
 }
 
+Histogram::Bin MakeBin(int64_t index, int64_t weight_ms) {
+  return {static_cast<int16_t>(index), weight_ms & ((int64_t{1} << 47) - 1)};
+}
+
 int64_t BinOf(double value) {
   if (value <= 0) return 0;
   const double steps = std::ceil(std::log(value) / std::log(kBinGrowth));
@@ -41,13 +45,15 @@ double Histogram::ValueOf(int64_t index) {
 void Histogram::Add(double value, int64_t weight_ms) { AddToBin(BinOf(value), weight_ms); }
 
 void Histogram::AddToBin(int64_t index, int64_t weight_ms) {
-  const auto place = bins_.empty() || bins_.back().index < index
-                         ? bins_.end()
-                         : std::ranges::lower_bound(bins_, index, {}, &Bin::index);
+  const auto place =
+      bins_.empty() || bins_.back().index < index
+          ? bins_.end()
+          : std::ranges::lower_bound(
+                bins_, index, {}, [](const Bin& bin) -> int64_t { return bin.index; });
   if (place != bins_.end() && place->index == index) {
-    place->weight_ms += weight_ms;
+    *place = MakeBin(index, place->weight_ms + weight_ms);
   } else {
-    bins_.insert(place, {index, weight_ms});
+    bins_.insert(place, MakeBin(index, weight_ms));
   }
 }
 
@@ -61,7 +67,8 @@ void Histogram::Merge(const Histogram& other) {
   auto mine = bins_.begin();
   for (Bin bin : other.bins_) {
     while (mine != bins_.end() && mine->index < bin.index) merged.push_back(*mine++);
-    if (mine != bins_.end() && mine->index == bin.index) bin.weight_ms += (mine++)->weight_ms;
+    if (mine != bins_.end() && mine->index == bin.index)
+      bin = MakeBin(bin.index, bin.weight_ms + (mine++)->weight_ms);
     merged.push_back(bin);
   }
   merged.insert(merged.end(), mine, bins_.end());
@@ -79,10 +86,20 @@ std::optional<double> Histogram::Percentile(int percent) const {
   return std::nullopt;
 }
 
+int64_t Histogram::WeightAboveMs(double value) const {
+  int64_t weight_ms = 0;
+  for (auto bin = bins_.rbegin(); bin != bins_.rend() && ValueOf(bin->index) > value; ++bin) {
+    weight_ms += bin->weight_ms;
+  }
+  return weight_ms;
+}
+
 std::string Histogram::Encode() const {
   if (bins_.empty()) return "";
   const int64_t heaviest_ms =
-      std::min(kMaxWeightMs, std::ranges::max(bins_, {}, &Bin::weight_ms).weight_ms);
+      std::min<int64_t>(kMaxWeightMs, std::ranges::max(bins_, {}, [](const Bin& bin) -> int64_t {
+                                        return bin.weight_ms;
+                                      }).weight_ms);
   int weight_bytes = 1;
   while (heaviest_ms >> (8 * weight_bytes) != 0) ++weight_bytes;
   int64_t next_index = bins_.front().index;

@@ -13,9 +13,11 @@ namespace headroom {
 // 1% of all that it holds. The histograms view decodes the same bins in SQL.
 class Histogram {
  public:
+  // Eight bytes, since a rollup of 1,000 containers holds 100,000 of them. A weight can be 4,000
+  // years.
   struct Bin {
-    int64_t index = 0;
-    int64_t weight_ms = 0;
+    int64_t index : 16 = 0;
+    int64_t weight_ms : 48 = 0;
   };
 
   static double ValueOf(int64_t index);
@@ -26,6 +28,7 @@ class Histogram {
   void Clear() { bins_.clear(); }
   // The least value with `percent` of the weight at or below it; nothing when empty.
   [[nodiscard]] std::optional<double> Percentile(int percent) const;
+  [[nodiscard]] int64_t WeightAboveMs(double value) const;
   [[nodiscard]] std::span<const Bin> bins() const { return bins_; }
 
   // Big-endian. A header of four bytes has the bytes per index (0 or 2), the bytes per weight (1 to

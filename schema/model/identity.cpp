@@ -4,6 +4,12 @@
 
 namespace headroom {
 
+bool Identity::is_pause() const {
+  const auto container = labels.find("container");
+  return runtime == "kubernetes" && container != labels.end() &&
+         container->second == kPauseContainer;
+}
+
 std::string StableHash(std::string_view unique_key) {
   // FNV-1a, then MurmurHash3's finalizer so that similar keys differ in their first digits too.
   uint64_t hash = 0xcbf29ce484222325;

@@ -11,6 +11,12 @@ namespace headroom {
 
 using Labels = std::map<std::string, std::string, std::less<>>;
 
+// The label `container` of a pod's pause container, as in cAdvisor and Docker. No other container
+// can have this name.
+inline constexpr const char* kPauseContainer = "POD";
+// The same label for the one cgroup in which Kata or gVisor runs all of a pod's containers.
+inline constexpr const char* kSandboxContainer = "SANDBOX";
+
 // Who one run of a container is. All but `container_id` may be filled in later. Empty is unknown.
 struct Identity {
   std::string container_id;
@@ -25,7 +31,14 @@ struct Identity {
   Labels labels;
   std::optional<int64_t> pid;
   std::optional<int64_t> started_ms;
+  std::optional<int64_t> restart_count;  // The runtime's count of the runs before this one.
 
+  // Whether it only holds a pod's namespaces open. Tables, counts and advice leave it out.
+  [[nodiscard]] bool is_pause() const;
+  // Whether its runtime starts work that ends by itself.
+  [[nodiscard]] bool is_of_job() const {
+    return runtime == "process" || runtime == "slurm" || runtime == "yarn";
+  }
   bool operator==(const Identity&) const = default;
 };
 

@@ -28,8 +28,10 @@ Json ToJson(std::span<const Field> fields) {
 }
 
 Json ToJson(const Labels& labels) {
-  Json object = Json::object();
-  for (const auto& [key, value] : labels) object[key] = value;
+  Json object = ObjectWithRoom(labels.size());
+  // The keys are distinct, and looking each one up would take quadratic time.
+  for (const auto& [key, value] : labels)
+    object.get_ref<Json::object_t&>().emplace_back(key, value);
   return object;
 }
 

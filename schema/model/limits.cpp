@@ -29,9 +29,9 @@ Scalar ToScalar(std::string_view text) {
 
 Allocation Limits::Claimed() const {
   Allocation claim{requests.memory_bytes, requests.vcores ? requests.vcores : requests.cpu_cores};
-  if (claim.memory_bytes || claim.vcores) {
-    claim.basis = "request";
-  } else if (memory_bytes.own || cpu_cores.own) {
+  if (claim.memory_bytes || claim.vcores) claim.basis = "request";
+  if (requests.only) return claim;
+  if ((!claim.memory_bytes && memory_bytes.own) || (!claim.vcores && cpu_cores.own)) {
     claim.basis = "limit";
   }
   if (!claim.memory_bytes) claim.memory_bytes = memory_bytes.own;
@@ -41,7 +41,7 @@ Allocation Limits::Claimed() const {
 
 Allocation Limits::Allocated() const { return requests.opportunistic ? Allocation{} : Claimed(); }
 
-Yardstick Limits::yardstick() const {
+Denominators Limits::denominators() const {
   return {memory_bytes.in_effect, cpu_cores.in_effect, cores_per_vcore};
 }
 
@@ -69,11 +69,11 @@ bool IsInLedger(std::string_view runtime, const Limits& limits) {
 }
 
 double Capacity::cores_per_vcore() const {
-  return total_cpu_cores && total_vcores && *total_vcores > 0 ? *total_cpu_cores / *total_vcores
-                                                              : 1;
+  if (vcore_is_core || !total_cpu_cores || !total_vcores || *total_vcores <= 0) return 1;
+  return *total_cpu_cores / *total_vcores;
 }
 
-Yardstick Capacity::yardstick() const {
+Denominators Capacity::denominators() const {
   return {total_memory_bytes, total_cpu_cores, cores_per_vcore()};
 }
 

@@ -33,6 +33,7 @@ struct Requests {
   std::optional<double> cpu_cores;
   std::optional<double> vcores;
   bool opportunistic = false;  // Runs on spare capacity, so the ledger counts it apart.
+  bool only = false;  // The scheduler reserved nothing else, so no limit stands in for a request.
 
   bool operator==(const Requests&) const = default;
 };
@@ -55,7 +56,7 @@ struct Field {
   Scalar value;
 };
 
-// All that a container was granted during one spell.
+// All that a container was granted during one limits version.
 struct Limits {
   Limit memory_bytes;
   Limit cpu_cores;
@@ -69,7 +70,7 @@ struct Limits {
   [[nodiscard]] Allocation Claimed() const;
   // The same, but nothing for an opportunistic container.
   [[nodiscard]] Allocation Allocated() const;
-  [[nodiscard]] Yardstick yardstick() const;
+  [[nodiscard]] Denominators denominators() const;
   // Under their public names.
   [[nodiscard]] std::vector<Field> Fields() const;
   bool operator==(const Limits&) const = default;
@@ -79,16 +80,21 @@ struct Limits {
 // ledger does not count it as a container, and counts the process trees within it instead.
 bool IsInLedger(std::string_view runtime, const Limits& limits);
 
-// What a machine has during one spell.
+// What a machine has, for as long as that stays the same.
 struct Capacity {
   std::optional<double> total_memory_bytes;
   std::optional<double> total_cpu_cores;
   std::optional<double> allocatable_memory_bytes;
   std::optional<double> total_vcores;
   std::string partition;
+  // `total_vcores` is the cores that may be handed out, as in Kubernetes, and not YARN's scale.
+  bool vcore_is_core = false;
 
   [[nodiscard]] double cores_per_vcore() const;
-  [[nodiscard]] Yardstick yardstick() const;
+  [[nodiscard]] std::optional<double> AllocatableCores() const {
+    return vcore_is_core && total_vcores ? total_vcores : total_cpu_cores;
+  }
+  [[nodiscard]] Denominators denominators() const;
   // Under their public names.
   [[nodiscard]] std::vector<Field> Fields() const;
   bool operator==(const Capacity&) const = default;

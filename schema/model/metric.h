@@ -1,12 +1,15 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 
+#include "schema/model/enum_set.h"
 #include "schema/model/known.h"
 #include "schema/model/time.h"
 
@@ -40,6 +43,14 @@ enum class Metric : uint8_t {
   kPids,
   kOomKills,
   kOomKillsPerSample,
+  kMemoryShmem,
+  kMemoryKernel,
+  kMemoryKernelReclaimable,
+  kMajorFaults,
+  kRefaults,
+  kCpuThrottled,
+  kMemoryHighEvents,
+  kForksRefused,
   kMemoryUsedRatio,
   kCpuUsedRatio,
   kVcoresUsed,
@@ -49,8 +60,10 @@ enum class Metric : uint8_t {
   kAllocatedMemory,
   kAllocatedVcores,
   kAllocatedContainers,
+  kEnd,  // Not a metric.
 };
-inline constexpr size_t kMetricCount = static_cast<size_t>(Metric::kAllocatedContainers) + 1;
+inline constexpr size_t kMetricCount = static_cast<size_t>(Metric::kEnd);
+using MetricSet = EnumSet<Metric, kMetricCount>;
 
 enum class MetricKind : uint8_t {
   kRate,      // A sample holds the amount gained in its interval; the value is that per second.
@@ -60,9 +73,26 @@ enum class MetricKind : uint8_t {
   kRelative,  // Another metric against a limit, so rollups need it only where the limit changed.
 };
 
-enum class Unit : uint8_t { kCores, kBytes, kBytesPerSecond, kRatio, kNumber };
+enum class Unit : uint8_t { kCores, kBytes, kBytesPerSecond, kPerSecond, kRatio, kNumber };
+
+// A rate of cores or a ratio is time per time, and its amounts are microseconds. The amounts of any
+// other rate are bytes or events.
+constexpr double AmountsPerUnit(MetricKind kind, Unit unit) {
+  return kind == MetricKind::kRate && (unit == Unit::kCores || unit == Unit::kRatio) ? 1e6 : 1;
+}
+
+using SeriesLabel = std::pair<std::string_view, std::string_view>;
 
 struct MetricInfo {
+  struct Series {
+    std::string_view name;  // In Prometheus, for /metrics, `push` and `import`.
+    std::string_view help;
+    // cAdvisor's label for a device, an interface or a CPU, with our value for the sum of all.
+    SeriesLabel part;
+    // The labels that pick this metric out of a family that holds others too.
+    std::array<SeriesLabel, 2> selector;
+  };
+
   Metric metric;
   std::string_view name;        // Public name of the value; empty for a count.
   std::string_view total_name;  // Public name of its sum over time, if it has one.
@@ -71,13 +101,18 @@ struct MetricInfo {
   Unit unit;
   // Stored numbers are amounts times this: chosen so that kernel values are small integers.
   double stored_per_amount;
-  // Amounts in one public unit: CPU and stall time are sampled in microseconds.
   double amounts_per_unit;
   bool of_containers;
   bool of_nodes;
   std::string_view meaning;
   std::string_view total_meaning;
+  Series series;
 
+  [[nodiscard]] constexpr MetricInfo AsSeries(const Series& given) const {
+    MetricInfo info = *this;
+    info.series = given;
+    return info;
+  }
   // Whether a sample holds what was gained in its interval, so that samples add up.
   [[nodiscard]] bool accumulates() const {
     return kind == MetricKind::kRate || kind == MetricKind::kCount;
@@ -87,7 +122,8 @@ struct MetricInfo {
   }
 };
 
-const MetricInfo& Info(Metric metric);
+extern const std::array<MetricInfo, kMetricCount> kMetrics;
+inline const MetricInfo& Info(Metric metric) { return kMetrics[static_cast<size_t>(metric)]; }
 // A subject's metrics, in the order of its columns.
 std::span<const MetricInfo> MetricsOf(Subject subject);
 std::optional<Metric> FindMetric(Subject subject, std::string_view name);
@@ -97,24 +133,20 @@ std::optional<Metric> FindMetric(Subject subject, std::string_view name);
 class Amounts {
  public:
   [[nodiscard]] std::optional<double> Get(Metric metric) const {
-    const auto index = static_cast<size_t>(metric);
-    return ((known_ >> index) & 1U) != 0 ? std::optional(amounts_[index]) : std::nullopt;
+    return known_.Has(metric) ? std::optional(amounts_[static_cast<size_t>(metric)]) : std::nullopt;
   }
   template <typename Number>
   void Set(Metric metric, std::optional<Number> amount) {
-    const auto index = static_cast<size_t>(metric);
-    known_ &= ~(uint64_t{1} << index);
-    known_ |= uint64_t{amount.has_value()} << index;
-    amounts_[index] = static_cast<double>(amount.value_or(0));
+    known_.Set(metric, amount.has_value());
+    amounts_[static_cast<size_t>(metric)] = static_cast<double>(amount.value_or(0));
   }
   void Set(Metric metric, double amount) { Set(metric, std::optional(amount)); }
-  // A bit for each metric that has an amount.
-  [[nodiscard]] uint64_t known() const { return known_; }
+  [[nodiscard]] const MetricSet& known() const { return known_; }
   bool operator==(const Amounts&) const = default;
 
  private:
   std::array<double, kMetricCount> amounts_{};
-  uint64_t known_ = 0;
+  MetricSet known_;
 };
 
 // The use of one container or node in the interval that ends at its tick's time.
@@ -131,8 +163,25 @@ struct Sample {
   }
 };
 
+// The memory that the kernel cannot drop to make room: heap, tmpfs and its own, less its caches.
+// `bytes_of` gives a memory metric. Where the parts are unknown, `memory_bytes` stands in.
+template <typename BytesOf>
+std::optional<double> UnreclaimableBytes(const BytesOf& bytes_of) {
+  using enum Metric;
+  const std::optional<double> working_set = bytes_of(kMemory);
+  const std::optional<double> anon = bytes_of(kMemoryAnon);
+  if (!anon) return working_set;
+  double bytes = *anon + bytes_of(kMemoryShmem).value_or(0);
+  // cgroup v1 does not tell the kernel's caches from the rest, so none of its memory counts there.
+  if (const std::optional<double> caches = bytes_of(kMemoryKernelReclaimable)) {
+    bytes += std::max(0.0, bytes_of(kMemoryKernel).value_or(0) - *caches);
+  }
+  // Pages given back with MADV_FREE are still anonymous, but have left the working set.
+  return std::min(bytes, working_set.value_or(bytes));
+}
+
 // What the relative metrics are measured against.
-struct Yardstick {
+struct Denominators {
   std::optional<double> memory_bytes;
   std::optional<double> cpu_cores;
   std::optional<double> cores_per_vcore;
@@ -143,9 +192,9 @@ struct Relation {
   Metric base;
   std::optional<double> divisor;
 };
-Relation RelationOf(Metric relative, const Yardstick& yardstick);
+Relation RelationOf(Metric relative, const Denominators& denominators);
 
 // Fills in the derived and relative metrics.
-void Derive(Sample& sample, const Yardstick& yardstick);
+void Derive(Sample& sample, const Denominators& denominators);
 
 }  // namespace headroom

@@ -54,7 +54,7 @@ std::optional<double> ParseNumber(std::string_view text) {
   return number;
 }
 
-std::optional<int64_t> ParseSizeBytes(std::string_view text) {
+std::optional<int64_t> ParseSizeBytes(std::string_view text, SizePrefixes prefixes) {
   text = Trim(text);
   std::optional<double> bytes = TakeNumber(text);
   if (!bytes) return std::nullopt;
@@ -64,7 +64,8 @@ std::optional<int64_t> ParseSizeBytes(std::string_view text) {
     if (power == std::string_view::npos || !IsOneOf(unit.substr(1), {"", "b", "i", "ib"})) {
       return std::nullopt;
     }
-    *bytes *= std::pow(kKiB, power + 1);
+    const bool is_decimal = prefixes == SizePrefixes::kSi && unit.find('i') == std::string::npos;
+    *bytes *= std::pow(is_decimal ? 1000 : kKiB, power + 1);
   }
   if (*bytes > kLargestSizeBytes) return std::nullopt;
   return std::llround(*bytes);

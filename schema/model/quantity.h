@@ -15,8 +15,13 @@ inline constexpr int64_t kGiB = 1024 * kMiB;
 // or absurdly large.
 
 std::optional<double> ParseNumber(std::string_view text);
-// 512Mi, 4G, 4096MB or plain bytes; all are powers of 1024.
-std::optional<int64_t> ParseSizeBytes(std::string_view text);
+enum class SizePrefixes : uint8_t {
+  kBinary,  // G is 2^30, as in the flags of Docker, Slurm and Java.
+  kSi,      // G is 10^9, as in Kubernetes and `docker stats`. Gi is 2^30 in both.
+};
+// 512Mi, 4G, 4096MB or plain bytes.
+std::optional<int64_t> ParseSizeBytes(std::string_view text,
+                                      SizePrefixes prefixes = SizePrefixes::kBinary);
 // 100ms, 5s, 1h30m, 35d, 2w, 1y, or plain seconds.
 std::optional<int64_t> ParseDurationMs(std::string_view text);
 // 1.5 or 500m.

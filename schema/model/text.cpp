@@ -2,20 +2,30 @@
 
 #include <fmt/core.h>
 #include <fnmatch.h>
+#include <utf8proc.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <cctype>
-#include <clocale>
-#include <cwchar>
+#include <charconv>
 #include <numeric>
 #include <set>
 
 namespace headroom {
 namespace {
 
-bool DisturbsTerminal(wchar_t code) {
+bool DisturbsTerminal(int32_t code) {
   return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
-         (code >= 0x2066 && code <= 0x2069) || code > 0x10ffff;
+         (code >= 0x2066 && code <= 0x2069);
+}
+
+// Takes one character off `text`, or one byte that is not UTF-8, for which `code` is negative.
+std::string_view TakeCharacter(std::string_view& text, int32_t& code) {
+  const utf8proc_ssize_t length =
+      utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()), std::ssize(text), &code);
+  const std::string_view bytes = text.substr(0, std::max<utf8proc_ssize_t>(1, length));
+  text.remove_prefix(bytes.size());
+  return bytes;
 }
 
 struct Character {
@@ -24,19 +34,11 @@ struct Character {
 };
 
 std::vector<Character> CharactersOf(std::string_view text) {
-  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const locale_t previous = uselocale(utf8);
   std::vector<Character> characters;
-  while (!text.empty()) {
-    wchar_t code = 0;
-    std::mbstate_t state{};
-    const size_t length = std::mbrtowc(&code, text.data(), text.size(), &state);
-    const bool shown = length >= 1 && length <= 4 && !DisturbsTerminal(code);
-    characters.push_back(
-        {text.substr(0, shown ? length : 1), shown ? std::abs(wcwidth(code)) : -1});
-    text.remove_prefix(characters.back().bytes.size());
+  for (int32_t code = 0; !text.empty();) {
+    const std::string_view bytes = TakeCharacter(text, code);
+    characters.push_back({bytes, DisturbsTerminal(code) ? -1 : utf8proc_charwidth(code)});
   }
-  uselocale(previous);
   return characters;
 }
 
@@ -88,19 +90,46 @@ std::string Join(std::span<const std::string> parts, std::string_view separator)
 }
 
 std::string ReplaceAll(std::string text, std::string_view old_part, std::string_view new_part) {
-  for (size_t at = text.find(old_part); at != std::string::npos;
-       at = text.find(old_part, at + new_part.size())) {
-    text.replace(at, old_part.size(), new_part);
-  }
+  boost::algorithm::replace_all(text, old_part, new_part);
   return text;
+}
+
+std::string QuoteForShell(std::string text) {
+  return "'" + ReplaceAll(std::move(text), "'", R"('\'')") + "'";
+}
+
+std::string UnescapeBytes(std::string_view text, bool (*is_escaped)(uint8_t byte)) {
+  std::string plain;
+  while (!text.empty()) {
+    uint8_t byte = 0;
+    const bool escaped =
+        text.size() >= 4 && text.starts_with("\\x") &&
+        std::from_chars(text.begin() + 2, text.begin() + 4, byte, 16).ptr == text.begin() + 4 &&
+        is_escaped(byte);
+    plain += escaped ? static_cast<char>(byte) : text.front();
+    text.remove_prefix(escaped ? 4 : 1);
+  }
+  return plain;
+}
+
+std::string ValidUtf8(std::string_view text) {
+  std::string valid;
+  for (int32_t code = 0; !text.empty();) {
+    const std::string_view bytes = TakeCharacter(text, code);
+    valid += code < 0 ? "\uFFFD" : bytes;
+  }
+  return valid;
 }
 
 std::string Printable(std::string_view text) {
   if (IsPlainAscii(text)) return std::string(text);
   std::string printable;
   for (const auto& [bytes, width] : CharactersOf(text)) {
-    printable += width >= 0 ? std::string(bytes)
-                            : fmt::format("\\x{:02x}", static_cast<uint8_t>(bytes.front()));
+    if (width >= 0) {
+      printable += bytes;
+      continue;
+    }
+    for (const char byte : bytes) printable += fmt::format("\\x{:02x}", static_cast<uint8_t>(byte));
   }
   return printable;
 }

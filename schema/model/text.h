@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,9 +15,16 @@ std::string_view TakeUntil(std::string_view& text, char separator);
 std::string Join(std::span<const std::string> parts, std::string_view separator);
 std::string ReplaceAll(std::string text, std::string_view old_part, std::string_view new_part);
 
+// Names from the kernel are any bytes, and SQLite's clients expect UTF-8: bad bytes become U+FFFD.
+std::string ValidUtf8(std::string_view text);
+
 // Other people's text, made safe for one line of a terminal or log: control characters,
 // direction overrides and bytes that are not UTF-8 become \xNN.
 std::string Printable(std::string_view text);
+// One word for a shell, whatever it holds.
+std::string QuoteForShell(std::string text);
+// Turns each \xNN back into its byte, if that is one that the writer escapes.
+std::string UnescapeBytes(std::string_view text, bool (*is_escaped)(uint8_t byte));
 
 // The terminal columns that printable text takes.
 size_t DisplayWidth(std::string_view text);

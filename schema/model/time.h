@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 
@@ -17,8 +18,16 @@ struct Window {
 
   [[nodiscard]] int64_t length_ms() const { return to_ms - from_ms; }
   [[nodiscard]] bool Holds(int64_t unix_ms) const { return from_ms < unix_ms && unix_ms <= to_ms; }
-  bool operator==(const Window&) const = default;
+  auto operator<=>(const Window&) const = default;
 };
+
+// Wider than any recording, and still safe to subtract.
+inline constexpr Window kAllTime{INT64_MIN / 4, INT64_MAX / 4};
+
+// Its length is negative if the two do not meet.
+inline Window Intersection(const Window& a, const Window& b) {
+  return {std::max(a.from_ms, b.from_ms), std::min(a.to_ms, b.to_ms)};
+}
 
 // The wall and monotonic clocks round differently, so sampled spans this close count as touching.
 inline constexpr int64_t kCoverageToleranceMs = 50;

@@ -10,9 +10,9 @@ CREATE VIEW samples_{{tier}} AS SELECT
   {{identity_columns.sql}}
 FROM _bucket b
 CROSS JOIN _container_rollup_{{tier}} r
-  ON r.id BETWEEN b.unix_ms / {{span_ms}} << {{member_bits}}
-  AND (b.unix_ms / {{span_ms}} << {{member_bits}}) + {{last_member}}
-CROSS JOIN _container c ON c.id = r.id & {{last_member}}
+  ON r.id BETWEEN b.unix_ms / {{span_ms}} << {{series_id_bits}}
+  AND (b.unix_ms / {{span_ms}} << {{series_id_bits}}) + {{last_series_id}}
+CROSS JOIN _container c ON c.id = r.id & {{last_series_id}}
 LEFT JOIN _container_spell l ON l.container = c.id AND l.spell = r.spell
 LEFT JOIN _node n ON n.id = c.node
 WHERE b.span_ms = {{span_ms}};

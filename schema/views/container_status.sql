@@ -14,8 +14,8 @@ CREATE VIEW container_status AS SELECT
 FROM _newest w
 CROSS JOIN _tick t ON t.unix_ms > w.unix_ms - 300000 AND t.unix_ms <= w.unix_ms
 CROSS JOIN _container_sample s
-  ON s.id BETWEEN t.id << {{member_bits}} AND (t.id << {{member_bits}}) + {{last_member}}
-CROSS JOIN _container c ON c.id = s.id & {{last_member}} AND c.ended_ms IS NULL
+  ON s.id BETWEEN t.id << {{series_id_bits}} AND (t.id << {{series_id_bits}}) + {{last_series_id}}
+CROSS JOIN _container c ON c.id = s.id & {{last_series_id}} AND c.ended_ms IS NULL
 LEFT JOIN _container_spell l ON l.container = c.id AND l.spell = s.spell
 LEFT JOIN _node n ON n.id = c.node
 GROUP BY c.id HAVING max(t.id) > 0;

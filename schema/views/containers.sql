@@ -5,10 +5,10 @@ CREATE VIEW _container_parts AS SELECT
   max_memory_bytes, max_peak_bytes
 FROM _container_total
 UNION ALL SELECT
-  s.id & {{last_member}}, 1, s.interval_ms,
+  s.id & {{last_series_id}}, 1, s.interval_ms,
   {{recent totals}}
   s.memory_pages * 4096, s.peak_pages * 4096
-FROM _container_sample s WHERE s.id >= (SELECT (rolled_tick + 1) << {{member_bits}} FROM _file_state);
+FROM _container_sample s WHERE s.id >= (SELECT (rolled_tick + 1) << {{series_id_bits}} FROM _file_state);
 
 CREATE VIEW containers AS SELECT
   -- One row per run of a container, with totals over all of it that was recorded.
@@ -33,6 +33,18 @@ CREATE VIEW containers AS SELECT
   max(p.max_memory_bytes) * 1.0 AS memory_bytes_max,  -- Highest sample of memory_bytes
   max(p.max_peak_bytes) * 1.0 AS memory_peak_bytes,  -- The kernel's high-water mark
   {{identity_columns.sql}}
+  , CASE WHEN c.ended_ms IS NULL THEN NULL
+    WHEN c.stated_reason IS NOT NULL THEN c.stated_reason
+    WHEN c.oom_killed THEN 'oom_killed'
+    WHEN c.exit_code IS NULL THEN 'unknown'
+    WHEN c.exit_code = 0 THEN 'completed'
+    WHEN c.exit_code IN (130, 143, -105, -106, -107) THEN 'cancelled'
+    WHEN c.exit_code IN (-102, -108) THEN 'evicted'
+    ELSE 'failed' END AS end_reason,  -- completed, failed, oom_killed, evicted, timed_out, cancelled or unknown; NULL while it runs
+  {{end inferred}} AS end_inferred,  -- 1 if the OOM kill is a guess from a parent's or the host's counter
+  c.end_message AS end_message,  -- The scheduler's words for the end
+  datetime(c.exited_ms / 1000, 'unixepoch') AS exited,  -- UTC, the end by the kernel's log or the runtime; NULL if neither told
+  c.restart_count AS restart_count  -- The runtime's count of the runs before this one
 FROM _container c
 CROSS JOIN _node n ON n.id = c.node
 LEFT JOIN _container_parts p ON p.container = c.id

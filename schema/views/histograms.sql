@@ -1,19 +1,19 @@
 -- Hours while they have histograms and days before that, so that no time counts twice.
 CREATE VIEW _histogram_blobs AS
-SELECT b.time, b.unix_ms, 3600 AS span_s, h.id & {{last_member}} AS container, h.cpu, h.memory
+SELECT b.time, b.unix_ms, 3600 AS span_s, h.id & {{last_series_id}} AS container, h.cpu, h.memory
 FROM _bucket b
 CROSS JOIN _bucket d
   ON d.span_ms = 86400000 AND d.unix_ms = (b.unix_ms + 86399999) / 86400000 * 86400000
 CROSS JOIN _container_histogram_1h h
-  ON h.id BETWEEN b.unix_ms / 3600000 << {{member_bits}}
-  AND (b.unix_ms / 3600000 << {{member_bits}}) + {{last_member}}
+  ON h.id BETWEEN b.unix_ms / 3600000 << {{series_id_bits}}
+  AND (b.unix_ms / 3600000 << {{series_id_bits}}) + {{last_series_id}}
 WHERE b.span_ms = 3600000 AND d.hourly_histograms
 UNION ALL
-SELECT b.time, b.unix_ms, 86400, h.id & {{last_member}}, h.cpu, h.memory
+SELECT b.time, b.unix_ms, 86400, h.id & {{last_series_id}}, h.cpu, h.memory
 FROM _bucket b
 CROSS JOIN _container_histogram_1d h
-  ON h.id BETWEEN b.unix_ms / 86400000 << {{member_bits}}
-  AND (b.unix_ms / 86400000 << {{member_bits}}) + {{last_member}}
+  ON h.id BETWEEN b.unix_ms / 86400000 << {{series_id_bits}}
+  AND (b.unix_ms / 86400000 << {{series_id_bits}}) + {{last_series_id}}
 WHERE b.span_ms = 86400000 AND NOT b.hourly_histograms;
 
 -- SQL cannot loop, name a value or read a number from a blob. So json_each over a list of zeros

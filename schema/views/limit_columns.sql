@@ -12,4 +12,4 @@
   l.vcores AS vcores,  -- Reserved by YARN
   l.allocated_memory_bytes AS allocated_memory_bytes,  -- The request, else its own limit; safe to sum
   l.allocated_vcores AS allocated_vcores,  -- The same for CPU
-  l.allocation_basis AS allocation_basis,  -- request, limit or none
+  l.allocation_basis AS allocation_basis,  -- request, none, or limit if a limit stands in for either request

@@ -1,5 +1,5 @@
 CREATE VIEW limits AS SELECT
-  -- One row per spell of unchanged limits. It holds the samples in (valid_from, valid_to].
+  -- One row per period of unchanged limits. It holds the samples in (valid_from, valid_to].
   c.name AS name,  -- The container
   datetime(l.from_ms / 1000, 'unixepoch') AS valid_from,  -- UTC: the start of its first sample
   datetime(l.to_ms / 1000, 'unixepoch') AS valid_to,  -- UTC: its last sample; NULL while it lasts

@@ -9,8 +9,8 @@ CREATE VIEW node_samples_{{tier}} AS SELECT
   n.name AS node  -- The machine
 FROM _bucket b
 CROSS JOIN _node_rollup_{{tier}} r
-  ON r.id BETWEEN b.unix_ms / {{span_ms}} << {{member_bits}}
-  AND (b.unix_ms / {{span_ms}} << {{member_bits}}) + {{last_member}}
-CROSS JOIN _node n ON n.id = r.id & {{last_member}}
+  ON r.id BETWEEN b.unix_ms / {{span_ms}} << {{series_id_bits}}
+  AND (b.unix_ms / {{span_ms}} << {{series_id_bits}}) + {{last_series_id}}
+CROSS JOIN _node n ON n.id = r.id & {{last_series_id}}
 LEFT JOIN _node_spell l ON l.node = n.id AND l.spell = r.spell
 WHERE b.span_ms = {{span_ms}};

@@ -7,6 +7,6 @@ CREATE VIEW node_samples AS SELECT
   {{capacity_columns.sql}}
   n.name AS node  -- The machine
 FROM _tick t
-CROSS JOIN _node_sample s ON s.id = (t.id << {{member_bits}}) + t.node
+CROSS JOIN _node_sample s ON s.id = (t.id << {{series_id_bits}}) + t.node
 CROSS JOIN _node n ON n.id = t.node
 LEFT JOIN _node_spell l ON l.node = n.id AND l.spell = s.spell;

@@ -11,7 +11,7 @@ CREATE VIEW samples AS SELECT
   {{identity_columns.sql}}
 FROM _tick t
 CROSS JOIN _container_sample s
-  ON s.id BETWEEN t.id << {{member_bits}} AND (t.id << {{member_bits}}) + {{last_member}}
-CROSS JOIN _container c ON c.id = s.id & {{last_member}}
+  ON s.id BETWEEN t.id << {{series_id_bits}} AND (t.id << {{series_id_bits}}) + {{last_series_id}}
+CROSS JOIN _container c ON c.id = s.id & {{last_series_id}}
 LEFT JOIN _container_spell l ON l.container = c.id AND l.spell = s.spell
 LEFT JOIN _node n ON n.id = c.node;

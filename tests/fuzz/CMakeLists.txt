@@ -1,7 +1,7 @@
 # Single files stand in for the libraries that hold them, which would bring in the whole program.
 headroom_library(fuzz_targets tests/fuzz ingest sources)
 target_sources(fuzz_targets PRIVATE ../support/mock_server.cpp ../support/temp_dir.cpp
-               ../../recorder/service/guest_wire.cpp ../../tools/cli/parse_time.cpp)
+               ../../recorder/agent/wire.cpp ../../tools/cli/parse_time.cpp)
 
 add_executable(fuzz_tests drivers/seeds_test.cpp)
 target_compile_options(fuzz_tests PRIVATE -O0)

@@ -1,7 +1,8 @@
 #include "recorder/ingest/loader.h"
-#include "recorder/ingest/prometheus_reply.h"
-#include "recorder/ingest/prometheus_source.h"
-#include "recorder/ingest/table_source.h"
+#include "recorder/ingest/prometheus/reply.h"
+#include "recorder/ingest/prometheus/source.h"
+#include "recorder/ingest/table/gwa.h"
+#include "recorder/ingest/table/source.h"
 #include "schema/db/open.h"
 #include "schema/db/rollup_row.h"
 #include "tests/fuzz/require.h"
@@ -21,12 +22,12 @@ struct ImportBench {
 void IgnoreProgress(std::string_view /*activity*/, double /*share*/) {}
 
 void RequireFiniteDays(Connection& db) {
-  Yardsticks yardsticks(db);
+  DenominatorCache denominator_cache(db);
   for (Cursor days = db.Query("SELECT unix_ms FROM _bucket WHERE span_ms = ?", kDayMs);
        days.Next();) {
-    ReadRollups(db, Subject::kContainer, Tier::kDay, BucketOf(Tier::kDay, days.Int(0)),
-                AllMembers(), yardsticks, [](int64_t /*container*/, const Summary& summary) {
-                  for (const Part& part : summary.parts) {
+    ReadRollups(db, Subject::kContainer, Tier::kDay, BucketOf(Tier::kDay, days.Int(0)), AllSeries(),
+                denominator_cache, [](int64_t /*container*/, const Summary& summary) {
+                  for (const Aggregate& part : summary.parts) {
                     Require(std::isfinite(part.sum) && std::isfinite(part.max) && part.min >= 0,
                             "a rollup's figures are finite and not negative");
                   }
@@ -66,17 +67,17 @@ bool ImportWith(std::string_view input, const Stage& stage) {
   return staging.rows().size() > 0;
 }
 
-bool ImportTable(std::string_view input, TableFormat format) {
+bool ImportTable(std::string_view input, const ForeignLayout* layout) {
   return ImportWith(input, [&](const InputFile& file, Staging& staging) {
-    StageTable(file, format, {}, IgnoreProgress, staging);
+    StageTable(file, layout, {}, IgnoreProgress, staging);
   });
 }
 
 }  // namespace
 
-bool FuzzCsvImport(std::string_view input) { return ImportTable(input, TableFormat::kNative); }
+bool FuzzCsvImport(std::string_view input) { return ImportTable(input, nullptr); }
 
-bool FuzzGwaImport(std::string_view input) { return ImportTable(input, TableFormat::kGwa); }
+bool FuzzGwaImport(std::string_view input) { return ImportTable(input, &GwaLayout()); }
 
 bool FuzzPrometheusImport(std::string_view input) {
   return ImportWith(input, [](const InputFile& file, Staging& staging) {

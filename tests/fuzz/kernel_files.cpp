@@ -58,7 +58,7 @@ bool ReadCgroupOf(const CgroupMounts& mounts) {
   CgroupPaths paths;
   paths.fill("c");
   DescriptorBudget budget;
-  CgroupUseReader use_reader(mounts, paths, budget);
+  CgroupUseReader use_reader(mounts, paths, budget, "");
   CgroupUse use = use_reader.ReadSigns(true);
   use_reader.ReadDetails(use);
   RequireCounts({use.cpu_us, use.system_us, use.periods, use.throttled_periods, use.usage_bytes,
@@ -68,7 +68,7 @@ bool ReadCgroupOf(const CgroupMounts& mounts) {
   LimitTree tree(budget);
   tree.StartTick();
   CgroupLimitReader reader(mounts, paths, tree, "");
-  const Limits limits = reader.Read(8);
+  const Limits limits = reader.Read(8, false);
   RequireAmount(limits.memory_bytes.in_effect, "the memory limit");
   RequireAmount(limits.cpu_cores.in_effect, "the CPU limit");
   RequireAmount(limits.pids, "the limit of tasks");

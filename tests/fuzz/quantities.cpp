@@ -1,10 +1,10 @@
 #include <charconv>
 
-#include "recorder/ingest/cell_number.h"
-#include "recorder/ingest/cell_text.h"
-#include "recorder/ingest/cell_time.h"
-#include "recorder/ingest/columns.h"
-#include "recorder/naming/pod_list.h"
+#include "recorder/ingest/table/cell_number.h"
+#include "recorder/ingest/table/cell_text.h"
+#include "recorder/ingest/table/cell_time.h"
+#include "recorder/ingest/table/columns.h"
+#include "recorder/naming/pod_resources.h"
 #include "schema/model/quantity.h"
 #include "schema/model/text.h"
 #include "tests/fuzz/require.h"

@@ -1,10 +1,12 @@
 #include "recorder/naming/classify.h"
-#include "recorder/naming/docker.h"
-#include "recorder/naming/kubernetes.h"
+#include "recorder/naming/host_files.h"
+#include "recorder/naming/kubelet.h"
 #include "recorder/naming/node_manager.h"
 #include "recorder/naming/path_words.h"
-#include "recorder/naming/podman.h"
+#include "recorder/naming/pod_list.h"
 #include "recorder/naming/resource_manager.h"
+#include "recorder/naming/slurm_job.h"
+#include "recorder/naming/snapshots.h"
 #include "recorder/naming/yarn.h"
 #include "schema/db/json_columns.h"
 #include "schema/model/error.h"
@@ -28,6 +30,8 @@ struct RuntimeTree {
        "run/containerd/io.containerd.runtime.v2.task/k8s.io/" + IdOf('c') + "/config.json",
        "run/containers/storage/overlay-containers/" + IdOf('0') + "/userdata/config.json",
        "var/lib/containers/storage/overlay-containers/containers.json",
+       "run/libpod/events/events.log",
+       "var/lib/containerd/io.containerd.grpc.v1.cri/containers/" + IdOf('c') + "/status",
        "etc/containers/storage.conf", "etc/docker/daemon.json", "etc/passwd"}};
 };
 
@@ -49,15 +53,15 @@ void RequireStorable(const Description& description) {
 template <typename LookUp>
 bool LookUpAt(const std::string& path, const LookUp& look_up) {
   const Description known = Classify(path).value_or(Classification{}).description;
-  Dossier dossier{.sighting = {.from_path = known, .cgroup = "/" + path, .pid = 42},
-                  .description = known};
+  ResolverState state{.request = {.from_path = known, .cgroup = "/" + path, .pid = 42},
+                      .description = known};
   for (const bool ended : {false, true}) {
-    dossier.sighting.ended = ended;
-    look_up(dossier);
-    RequireStorable(dossier.description);
-    Require(!dossier.description.name.empty(), "a container keeps a name");
+    state.request.ended = ended;
+    look_up(state);
+    RequireStorable(state.description);
+    Require(!state.description.name.empty(), "a container keeps a name");
   }
-  return dossier.description != known;
+  return state.description != known;
 }
 
 }  // namespace
@@ -77,23 +81,29 @@ bool FuzzRuntimeFiles(std::string_view input) {
   static const RuntimeTree tree;
   tree.file.Write(input);
   HostFiles files{Directory(tree.folder.path())};
-  const auto docker = [&](Dossier& each) { LookUpDocker(files, each); };
-  const auto podman = [&](Dossier& each) { LookUpPodman(files, each); };
-  const auto kubernetes = [&](Dossier& each) { LookUpKubernetes(files, {}, each); };
+  Snapshots snapshots;
+  const auto look_up = [&](ResolverState& each) {
+    RuntimeNamed(each.description.runtime).look_up(files, snapshots, each);
+  };
   const std::string pod = "kubepods/burstable/pod12/";
   const std::array learnt{files.UserName(1000) != "1000",
-                          LookUpAt("docker/" + IdOf('d'), docker),
-                          LookUpAt("machine.slice/libpod-" + IdOf('b') + ".scope", podman),
-                          LookUpAt(pod + IdOf('c'), kubernetes),
-                          LookUpAt(pod + IdOf('0'), kubernetes),
-                          LookUpAt(pod + IdOf('d'), kubernetes)};
+                          LookUpAt("docker/" + IdOf('d'), look_up),
+                          LookUpAt("machine.slice/libpod-" + IdOf('b') + ".scope", look_up),
+                          LookUpAt(pod + IdOf('c'), look_up),
+                          LookUpAt(pod + IdOf('0'), look_up),
+                          LookUpAt(pod + IdOf('d'), look_up)};
   return learnt != decltype(learnt){};
 }
 
 bool FuzzPodList(std::string_view input) {
+  const KubeletPods granted = ParseAllocatedPods(input).value_or(KubeletPods());
+  for (const auto& [uid, pod] : granted) {
+    for (const auto& [name, grant] : pod.containers) RequireRequests(grant.requests);
+  }
+  if (!granted.empty()) return true;
   PodList pods;
   try {
-    pods = ParsePodList(input);
+    pods = ParsePodList(input).pods;
   } catch (const Error&) {
     return false;
   }
@@ -101,6 +111,22 @@ bool FuzzPodList(std::string_view input) {
     for (const auto& [name, spec] : pod.specs) RequireRequests(spec.requests);
   }
   return !pods.empty();
+}
+
+bool FuzzSlurmListing(std::string_view input) {
+  std::vector<SlurmRecord> jobs;
+  try {
+    jobs = ParseSlurmListing(input);
+  } catch (const Error&) {
+    return false;
+  }
+  for (const SlurmRecord& job : jobs) {
+    Require(!job.id.empty() && !HostListHas(job.nodes, ""),
+            "a job has a number, and a node a name");
+    if (const std::optional<FinishedRun> run = FinishedSlurmJob(job))
+      RequireStorable(run->description);
+  }
+  return !jobs.empty();
 }
 
 // The input is the reply to every question.
@@ -117,7 +143,7 @@ bool FuzzYarnReplies(std::string_view input) {
     cluster.Poll({"application_1_0001"}, "node:8041", 0, {});
   }
   LookUpAt("hadoop-yarn/container_1_0001_01_000001",
-           [&](Dossier& each) { LookUpYarn(node.view(), cluster.view(), each); });
+           [&](ResolverState& each) { LookUpYarn(node.view(), cluster.view(), each); });
   return node.view() != NodeManagerView() || cluster.view() != ResourceManagerView();
 }
 

@@ -8,15 +8,17 @@ namespace headroom {
 // Each gives any bytes to some parsers, and returns whether they made something of them. It throws
 // only for a fault: a result that cannot be right, or an exception that no caller expects.
 bool FuzzKernelFiles(std::string_view input);
+bool FuzzKernelLog(std::string_view input);
 bool FuzzCgroupPath(std::string_view input);
 bool FuzzRuntimeFiles(std::string_view input);
 bool FuzzPodList(std::string_view input);
+bool FuzzSlurmListing(std::string_view input);
 bool FuzzYarnReplies(std::string_view input);
 bool FuzzQuantity(std::string_view input);
 bool FuzzCsvImport(std::string_view input);
 bool FuzzGwaImport(std::string_view input);
 bool FuzzPrometheusImport(std::string_view input);
-bool FuzzGuestMessage(std::string_view input);
+bool FuzzAgentMessage(std::string_view input);
 bool FuzzHistogram(std::string_view input);
 
 struct FuzzTarget {
@@ -26,15 +28,17 @@ struct FuzzTarget {
 
 inline constexpr auto kFuzzTargets = std::to_array<FuzzTarget>({
     {"kernel", FuzzKernelFiles},
+    {"kernel_log", FuzzKernelLog},
     {"cgroup_path", FuzzCgroupPath},
     {"runtime", FuzzRuntimeFiles},
     {"pod_list", FuzzPodList},
+    {"slurm", FuzzSlurmListing},
     {"yarn", FuzzYarnReplies},
     {"quantity", FuzzQuantity},
     {"csv", FuzzCsvImport},
     {"gwa", FuzzGwaImport},
     {"prometheus", FuzzPrometheusImport},
-    {"guest", FuzzGuestMessage},
+    {"agent", FuzzAgentMessage},
     {"histogram", FuzzHistogram},
 });
 

@@ -1,12 +1,10 @@
-#include "queries/advice.h"
+#include "queries/advice/advice.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "queries/advice_policy.h"
-#include "tests/support/history_builder.h"
-#include "tests/support/query_helpers.h"
-#include "tests/support/temp_dir.h"
+#include "queries/advice/policy.h"
+#include "tests/queries/advising.h"
 
 namespace headroom {
 namespace {
@@ -19,45 +17,8 @@ auto AmountNear(double amount, double tolerance) {
   return Optional(testing::DoubleNear(amount, tolerance));
 }
 
-class Advising : public testing::Test {
- protected:
-  HistoryBuilder::Run& Start(const std::string& name, double memory_bytes, double cores = 0.25,
-                             const std::string& workload = "") {
-    HistoryBuilder::Run& run = builder_.Start(name);
-    run.values = {{Metric::kMemory, memory_bytes}, {Metric::kCpu, cores}};
-    run.identity.workload = workload;
-    return run;
-  }
-  void Hours(int64_t hours) { builder_.TickFor(hours * kHourMs, kHourMs); }
-  void Days(int64_t days) { builder_.TickFor(days * kDayMs, 6 * kHourMs); }
-  void Kill(const std::string& name, const std::string& whose_limit) {
-    const HistoryBuilder::Run& run = builder_[name];
-    Batch batch = builder_.NextBatch();
-    batch.events.push_back({"oom_kill",
-                            run.identity.container_id,
-                            {{"kills", 1.0},
-                             {"limit", whose_limit},
-                             {"memory_limit_bytes", ToScalar(run.limits.memory_bytes.in_effect)}}});
-    builder_.store().Write(batch);
-  }
-
-  Advice AdviseAll(AdvicePolicy policy = AdvicePolicy::kHeadroom, const Selection& selection = {}) {
-    Fleet fleet = FleetOf({folder_.path()});
-    const int64_t now_ms = builder_.clock.now.unix_ms;
-    return QueryAdvice(fleet, {now_ms - (14 * kDayMs), now_ms}, selection, policy);
-  }
-  WorkloadAdvice Advise(const std::string& name, AdvicePolicy policy = AdvicePolicy::kHeadroom) {
-    return AdviseAll(policy, {.names = {name}}).workloads.at(0);
-  }
-  Sizing Size(const std::string& name, AdvicePolicy policy = AdvicePolicy::kHeadroom) {
-    return Advise(name, policy).advised;
-  }
-
-  TempDir folder_;
-  HistoryBuilder builder_{folder_ / "node1.db"};
-};
-
 TEST_F(Advising, TheMarginGrowsWithTheRootOfTheMeanAndIsSmallForSteadyUse) {
+  builder_.capacity.total_memory_bytes = 256 * kGiB;
   Start("steady", 1000 * kMiB);
   Start("huge", 100 * kGiB);
   Start("swinging", 3 * kGiB);
@@ -157,6 +118,13 @@ TEST_F(Advising, AKillByTheHostIsToldButDoesNotBlameTheLimit) {
   EXPECT_THAT(Size("victim").reason, HasSubstr("not at a limit of its own"));
 }
 
+TEST_F(Advising, AKillAtAParentsLimitNeverLeadsToACut) {
+  Start("victim", 300 * kMiB).limits.memory_bytes = Limit::Own(512 * kMiB);
+  Hours(4);
+  Kill("victim", "parent");
+  EXPECT_EQ(Size("victim").memory_limit_bytes, 512 * kMiB);
+}
+
 TEST_F(Advising, AKernelPeakCountsUnlessCacheExplainsIt) {
   Start("spiky", 200 * kMiB)
       .values.insert({{Metric::kMemoryUsage, 224 * kMiB}, {Metric::kMemoryPeak, 1024 * kMiB}});
@@ -186,6 +154,7 @@ TEST_F(Advising, AThrottledWorkloadKeepsItsCpuUntilItsLimitIsRaised) {
 }
 
 TEST_F(Advising, RareHeavyWorkIsRequestedAtItsMean) {
+  builder_.capacity.total_cpu_cores = 16;
   Start("nightly", kGiB, 0);
   Hours(9);
   builder_["nightly"].values[Metric::kCpu] = 10;
@@ -203,7 +172,7 @@ TEST_F(Advising, RunsAndReplicasAreJoinedAndANameStandsForItsWorkload) {
   Start("web-3", 1900 * kMiB, 0.25, "web").limits.memory_bytes = Limit::Own(4 * kGiB);
   Hours(2);
   const WorkloadAdvice advice = Advise("web-3");
-  EXPECT_EQ(advice.workload, "web");
+  EXPECT_EQ(advice.workload.name, "web");
   EXPECT_EQ(advice.runs, 3);
   EXPECT_EQ(advice.replicas.size(), 2);
   EXPECT_TRUE(advice.running);

@@ -1,45 +1,28 @@
-#include "queries/capacity.h"
+#include "queries/capacity/capacity.h"
 
 #include <gtest/gtest.h>
 
 #include <cmath>
-#include <random>
 
 #include "queries/ledger.h"
 #include "schema/model/quantity.h"
-#include "tests/support/history_builder.h"
-#include "tests/support/query_helpers.h"
-#include "tests/support/temp_dir.h"
+#include "tests/queries/planning.h"
 
 namespace headroom {
 namespace {
 
-class Planning : public testing::Test {
- protected:
-  // Over the last 30 days of all files in the folder.
-  [[nodiscard]] CapacityReport Report(const CapacityRequest& request = {},
-                                      const Selection& selection = {}) const {
-    Fleet fleet = FleetOf({folder.path()});
-    const int64_t to_ms = builder.clock.now.unix_ms;
-    return QueryCapacity(fleet, {to_ms - 30 * kDayMs, to_ms}, selection, request);
-  }
-
-  HistoryBuilder::Run& StartSized(const std::string& name, double limit_gib, double used_gib,
-                                  const Labels& labels = {}) {
-    HistoryBuilder::Run& run = builder.Start(name, labels);
-    run.limits.memory_bytes = Limit::Own(limit_gib * kGiB);
-    run.values[Metric::kMemory] = used_gib * kGiB;
-    return run;
-  }
-
-  void PassHours(int64_t hours) { builder.TickFor(hours * kHourMs, 10 * kMinuteMs); }
-
-  TempDir folder;
-  HistoryBuilder builder{folder / "a.db"};
-};
-
 double WastedGibHours(const CapacityLine& line) {
   return line.spend.memory.wasted_hours.value_or(NAN);
+}
+
+TEST_F(Planning, ANodeOffersTheCoresThatKubernetesMayAllocate) {
+  builder.capacity.total_vcores = 7.5;
+  builder.Start("web");
+  PassHours(1);
+  EXPECT_EQ(Report().outlook.cpu.commitment.capacity, 8) << "YARN's vcores are only a scale";
+  builder.capacity.vcore_is_core = true;
+  PassHours(1);
+  EXPECT_EQ(Report().outlook.cpu.commitment.capacity, 7.5);
 }
 
 TEST_F(Planning, WasteIsAllocatedLessUsedAndAgreesWithTheLedger) {
@@ -163,6 +146,71 @@ TEST_F(Planning, EachKindOfRiskIsFoundAndHealthyContainersAreNot) {
   EXPECT_EQ(risks[4].cpu_throttled_ratio, 0.3);
 }
 
+TEST_F(Planning, RisksComeInTheOrderToActOnAndPastOnesAreDated) {
+  StartSized("raised", 1, 0.99).values[Metric::kOomKills] = 1;
+  StartSized("gone", 1, 0.95);
+  StartSized("weekly", 1, 0.95);
+  StartSized("tight", 1, 0.5);
+  StartSized("in five days", 8, 1);
+  StartSized("in twenty days", 11, 1);
+  for (int step = 0; step < 4 * 28; ++step) {
+    builder.Tick(6 * kHourMs);
+    builder["raised"].limits.memory_bytes = Limit::Own(4 * kGiB);
+    builder["raised"].values[Metric::kOomKills] = 0;
+    builder["weekly"].values[Metric::kMemory] = (step == 80 ? 0.95 : 0.5) * kGiB;
+    if (step == 40) builder.Stop("gone");
+    if (step == 110) builder["tight"].values[Metric::kMemory] = 0.92 * kGiB;
+    for (const char* name : {"in five days", "in twenty days"})
+      builder[name].values[Metric::kMemory] += 54 * kMiB;
+  }
+  const std::vector<Risk> risks = Report().risks;
+  std::vector<std::string> names;
+  std::ranges::transform(risks, std::back_inserter(names), &Risk::name);
+  ASSERT_THAT(names, testing::ElementsAre("tight", "in five days", "in twenty days", "weekly",
+                                          "gone", "raised"));
+  EXPECT_EQ(risks.back().urgency, Risk::Urgency::kPast);
+  EXPECT_TRUE(risks.back().is_limit_raised);
+  EXPECT_EQ(risks.back().last_ms, kTestEpochMs + (6 * kHourMs));
+}
+
+TEST_F(Planning, TimeNearTheCpuLimitIsThatOfTheSamples) {
+  HistoryBuilder::Run& run = builder.Start("bursty");
+  run.limits.cpu_cores = Limit::Own(2);
+  for (int step = 0; step < 3 * 24 * 4; ++step) {
+    run.values[Metric::kCpu] = step % 4 == 0 ? 1.95 : 0.1;
+    builder.Tick(15 * kMinuteMs);
+  }
+  EXPECT_EQ(Report().risks.at(0).cpu_pinned_ratio, 0.25);
+}
+
+TEST_F(Planning, OnlyWhatASchedulerPlacesIsPackedAndAPodStaysWhole) {
+  const auto start = [&](const std::string& name, const std::string& pod, double request_gib) {
+    HistoryBuilder::Run& run = builder.Start(name, {{"namespace", "shop"}, {"pod", pod}});
+    run.identity.runtime = "kubernetes";
+    run.limits.requests.memory_bytes = request_gib * kGiB;
+    run.values[Metric::kCpu] = 7;
+    return &run;
+  };
+  start("a", "small", 4);
+  start("b", "other", 4);
+  start("c", "wide", 5);
+  start("d", "wide", 5);
+  start("agent", "agent-x", 1)->identity.labels["owner_kind"] = "DaemonSet";
+  for (const char* name : {"kubelet.service", "containerd.service"})
+    StartSized(name, 6, 5).identity.runtime = "systemd";
+  builder.TickFor(kMinuteMs);
+  const NodesNeeded needed =
+      Report({.node_size = {9 * kGiB, {}}}).nodes_needed.value_or(NodesNeeded{});
+  EXPECT_EQ(needed.services, 2);
+  EXPECT_EQ(needed.allocated.packing.nodes, 1);
+  EXPECT_EQ(needed.allocated.unplaced_containers, 2);
+  EXPECT_THAT(needed.allocated.unplaced, testing::ElementsAre("shop/wide"));
+  EXPECT_EQ(Report({.node_size = {8 * kGiB, {}}})
+                .nodes_needed.value_or(NodesNeeded{})
+                .allocated.packing.nodes,
+            2);
+}
+
 TEST_F(Planning, ANodeThatJoinsLaterIsNotGrowth) {
   HistoryBuilder late(folder / "b.db", "node2");
   late.clock.Advance(8 * kDayMs);
@@ -216,45 +264,16 @@ TEST_F(Planning, OnlyRunningContainersArePacked) {
   const NodesNeeded needed =
       Report({.node_size = {4 * kGiB, {}}}).nodes_needed.value_or(NodesNeeded{});
   EXPECT_EQ(needed.containers, 3);
-  EXPECT_EQ(needed.allocated.nodes, 3);
+  EXPECT_EQ(needed.allocated.packing.nodes, 3);
   EXPECT_EQ(needed.node_size.cpu, 8);
 }
 
 TEST(NodePacking, HeedsBothResourcesAndLeavesOutWhatFitsNowhere) {
   const Packing packing = Pack({{6, 1}, {6, 1}, {6, 1}, {1, 3}, {1, 3}, {11, 1}}, {10, 4});
   EXPECT_EQ(packing.nodes, 3);
-  EXPECT_EQ(packing.too_large, 1);
+  EXPECT_EQ(packing.too_large, std::vector<size_t>{5});
   EXPECT_EQ(Pack({{6, 1}, {6, 1}, {6, 1}}, {10, 4}).fewest_nodes, 2);
   EXPECT_EQ(Pack(std::vector<Footprint>(30, {1, 0.1}), {{}, 3}).nodes, 1);
-}
-
-Forecast ForecastOfDays(size_t days, double per_day, double noise, unsigned seed = 1) {
-  std::mt19937 random(seed);
-  std::normal_distribution<double> scatter;
-  Curve curve;
-  for (size_t day = 0; day < days; ++day) {
-    curve.emplace_back(100 + per_day * (static_cast<double>(day) + 0.5) + noise * scatter(random));
-  }
-  return ForecastRunOut({0, kDayMs, days}, curve, 200);
-}
-
-TEST(RunOutForecast, FollowsAStraightLineToTheCeiling) {
-  EXPECT_NEAR(ToSeconds(ForecastOfDays(30, 1, 0).runs_out_ms.value_or(0)), 100 * 86400, 60);
-  EXPECT_EQ(ForecastOfDays(30, -1, 0).trend, Forecast::Trend::kFalling);
-  EXPECT_EQ(ForecastOfDays(30, 0, 0).trend, Forecast::Trend::kNone);
-  EXPECT_EQ(ForecastOfDays(6, 1, 0).trend, Forecast::Trend::kTooLittleData);
-}
-
-TEST(RunOutForecast, ItsRangeHoldsTheTruthAndNoiseIsRarelyATrend) {
-  int held = 0;
-  int false_trends = 0;
-  for (unsigned seed = 0; seed < 200; ++seed) {
-    const Forecast rising = ForecastOfDays(30, 1, 4, seed);
-    held += rising.earliest_ms < 100 * kDayMs && rising.latest_ms > 100 * kDayMs ? 1 : 0;
-    false_trends += ForecastOfDays(30, 0, 4, seed).trend == Forecast::Trend::kNone ? 0 : 1;
-  }
-  EXPECT_GE(held, 190);
-  EXPECT_LE(false_trends, 14);
 }
 
 }  // namespace

@@ -204,6 +204,15 @@ TEST_F(LedgerQuery, TreesWithinAUnitThatIsGrantedNothingCountInItsPlace) {
             "2.0|1.0|1.0");
 }
 
+TEST_F(LedgerQuery, RequestThatAppearsAfterAnHourIsNotBackdated) {
+  builder.Start("web");
+  builder.TickFor(kHourMs, kMinuteMs);
+  builder["web"].limits.requests.memory_bytes = kGiB;
+  builder.TickFor(kHourMs, kMinuteMs);
+  EXPECT_EQ(At(kHourMs).total.allocated.memory_bytes, 0);
+  EXPECT_EQ(At(2 * kHourMs).total.allocated.memory_bytes, kGiB);
+}
+
 TEST_F(LedgerQuery, RequestThatIsLearntLateHoldsFromTheStartAndIsNoResize) {
   builder.Start("container_1").limits.memory_bytes = {};
   builder.Tick();

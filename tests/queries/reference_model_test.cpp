@@ -4,7 +4,6 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
-#include <set>
 
 #include "queries/history.h"
 #include "tests/support/process.h"
@@ -12,16 +11,6 @@
 
 namespace headroom {
 namespace {
-
-testing::AssertionResult Agree(std::optional<double> actual, std::optional<double> expected,
-                               double tolerance = 1e-9) {
-  if (actual && expected ? std::abs(*actual - *expected) <= tolerance * std::abs(*expected) + 1e-12
-                         : actual == expected) {
-    return testing::AssertionSuccess();
-  }
-  return testing::AssertionFailure()
-         << actual.value_or(NAN) << " is not " << expected.value_or(NAN);
-}
 
 class RandomHistory : public testing::TestWithParam<int> {
  protected:
@@ -41,48 +30,6 @@ class RandomHistory : public testing::TestWithParam<int> {
     return {to_ms - length_ms, to_ms};
   }
 
-  // `percentile_tolerance` is relative. `last` is compared only where asked.
-  void ExpectAgreement(Fleet& fleet, const Plan& plan, double percentile_tolerance,
-                       bool with_last) {
-    const Window& window = plan.window;
-    SCOPED_TRACE(FormatUtc(window.from_ms) + " to " + FormatUtc(window.to_ms));
-    std::set<std::string> expected_runs;
-    for (const auto& sample : builder.written()) {
-      if (window.Holds(sample.unix_ms)) expected_runs.insert(sample.container_id);
-    }
-    Recording& recording = fleet.recordings.front();
-    const auto usages =
-        MeasureUsage(Apportion(fleet, Subject::kContainer, plan).front(), Percentiles::kWanted);
-    EXPECT_EQ(usages.size(), expected_runs.size());
-    for (const auto& [row, usage] : usages) {
-      const std::string id = ReadContainer(recording.db, row).identity.container_id;
-      for (const MetricInfo& info : MetricsOf(Subject::kContainer)) {
-        SCOPED_TRACE(info.column);
-        ExpectMetric(info, usage, ReferenceFor(builder.written(), id, info.metric, window),
-                     percentile_tolerance, with_last);
-      }
-    }
-  }
-
-  static void ExpectMetric(const MetricInfo& info, const Usage& usage, const Reference& reference,
-                           double percentile_tolerance, bool with_last) {
-    const bool count = info.kind == MetricKind::kCount;
-    EXPECT_EQ(usage.summary.samples, reference.samples);
-    EXPECT_TRUE(Agree(usage.summary.Total(info.metric),
-                      count ? reference.plain_sum : reference.value_seconds));
-    if (count) return;
-    const Statistics actual = usage.Of(info.metric);
-    const Statistics& expected = reference.statistics;
-    EXPECT_TRUE(Agree(actual.mean, expected.mean));
-    EXPECT_TRUE(Agree(actual.min, expected.min));
-    EXPECT_TRUE(Agree(actual.max, expected.max));
-    EXPECT_TRUE(!with_last || Agree(actual.last, expected.last));
-    if (info.metric != Metric::kCpu && info.metric != Metric::kMemory) return;
-    EXPECT_TRUE(Agree(actual.p50, expected.p50, percentile_tolerance));
-    EXPECT_TRUE(Agree(actual.p95, expected.p95, percentile_tolerance));
-    EXPECT_TRUE(Agree(actual.p99, expected.p99, percentile_tolerance));
-  }
-
   TempDir folder;
   std::string file = folder / "history.db";
   std::mt19937_64 random{static_cast<uint64_t>(GetParam())};
@@ -98,8 +45,8 @@ TEST_P(RandomHistory, RawSamplesAndRollupsBothEqualTheNaiveModel) {
     const Plan tiered = PlanWindow(fleet, window, {.histograms = true});
     EXPECT_EQ(raw.window, window);
     EXPECT_EQ(tiered.window, window);
-    ExpectAgreement(fleet, raw, 1e-9, true);
-    ExpectAgreement(fleet, tiered, 0.01, false);
+    ExpectUsageOfModel(builder.written(), fleet, raw, 1e-9, true);
+    ExpectUsageOfModel(builder.written(), fleet, tiered, 0.01, false);
   }
 }
 
@@ -113,7 +60,7 @@ TEST_P(RandomHistory, AnswersStayTheSameAfterRawDataExpires) {
     EXPECT_LE(plan.window.from_ms, asked.from_ms);
     EXPECT_GE(plan.window.to_ms, asked.to_ms);
     EXPECT_LE(plan.window.length_ms(), asked.length_ms() + 2 * plan.resolution_ms);
-    ExpectAgreement(fleet, plan, 0.01, false);
+    ExpectUsageOfModel(builder.written(), fleet, plan, 0.01, false);
   }
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <random>
 
-#include "queries/advice.h"
+#include "queries/advice/advice.h"
 #include "queries/events.h"
 #include "queries/history.h"
 #include "queries/ledger.h"
@@ -118,7 +118,7 @@ TEST_F(RunInSeveralFiles, OneThatTheNodesNextRecordingLacksHasEnded) {
   new_file.TickFor(3 * kTickMs, kTickMs);
   Fleet fleet = FleetOf({folder.path()});
   const Status status = QueryStatus(fleet, {kTestEpochMs, new_file.clock.now.unix_ms}, {});
-  EXPECT_TRUE(status.containers.at(0).running);
+  EXPECT_TRUE(status.containers.at(0).running());
   EXPECT_EQ(status.containers.at(1).container.identity.name, "gone");
   EXPECT_EQ(status.containers.at(1).container.ended_ms, kTestEpochMs + (3 * kTickMs));
 }

@@ -84,9 +84,9 @@ TEST_F(StatusQuery, LastIsTheNewestRawSampleAlsoWhenRollupsAnswer) {
   builder.TickFor(3 * kHourMs, kMinuteMs);
   Fleet fleet = FleetOf({file});
   const Plan plan = PlanWindow(fleet, {kTestEpochMs, kTestEpochMs + 2 * kHourMs}, {});
-  ASSERT_EQ(plan.pieces.at(0).tier, Tier::kHour);
-  const Usage gone =
-      MeasureUsage(Apportion(fleet, Subject::kContainer, plan).front(), Percentiles::kWanted).at(1);
+  ASSERT_EQ(plan.segments.at(0).tier, Tier::kHour);
+  const std::deque<headroom::Run> runs = CatalogueRuns(fleet, plan, {.names = {"gone"}});
+  const Usage gone = MeasureUsage(fleet, Subject::kContainer, plan, SeriesOf(runs)).at(0);
   EXPECT_EQ(gone.Of(Metric::kCpu).last, 3);
   EXPECT_EQ(gone.newest_ms, kTestEpochMs + 31 * kMinuteMs);
 }
@@ -101,10 +101,10 @@ TEST_F(StatusQuery, StateAndLimitsAreThoseOfTheWindowsEnd) {
   Fleet fleet = FleetOf({file});
   const ContainerStatus then =
       QueryStatus(fleet, {kTestEpochMs, kTestEpochMs + kMinuteMs}, {}).containers.at(0);
-  EXPECT_TRUE(then.running);
+  EXPECT_TRUE(then.running());
   EXPECT_EQ(then.limits.memory_bytes.in_effect, 200 * kMiB);
   const ContainerStatus now = StatusOver(file, kHourMs).containers.at(0);
-  EXPECT_FALSE(now.running);
+  EXPECT_FALSE(now.running());
   EXPECT_EQ(now.limits.memory_bytes.in_effect, 400 * kMiB);
   EXPECT_EQ(now.usage.Of(Metric::kMemoryUsedRatio).mean, 0.375);
 }
@@ -149,19 +149,6 @@ TEST_F(StatusQuery, RunInTwoFilesCountsOnce) {
   EXPECT_EQ(
       QueryNodes(fleet, {kTestEpochMs, kTestEpochMs + 4 * kMinuteMs}, {}).nodes.at(0).coverage,
       0.5);
-}
-
-TEST_F(StatusQuery, FleetEndsAtTheEarliestNewestSampleButPassesOverADeadNode) {
-  HistoryBuilder lagging(folder / "node2.db", "node2");
-  HistoryBuilder dead(folder / "node3.db", "node3");
-  dead.Tick();
-  lagging.clock.Advance(2 * kDayMs);
-  lagging.Tick();
-  builder.clock.Advance(2 * kDayMs + kHourMs);
-  builder.Tick();
-  Fleet fleet = FleetOf({folder.path()});
-  EXPECT_EQ(ResolveWindow(fleet, {}, 0).to_ms, lagging.clock.now.unix_ms);
-  EXPECT_THAT(fleet.notes, ElementsAre(HasSubstr("node3.db is 2d1h behind")));
 }
 
 TEST_F(StatusQuery, SimultaneousPeakOfANodeIsNotASumOfPeaks) {

@@ -89,8 +89,9 @@ TEST_F(MemoryFaults, KillInAVanishedCgroupIsInferredFromItsParent) {
   host.RemoveCgroup("lab/finished");
   Tick();
   EXPECT_EQ(Kills(), "victim|1|own|1|parent_counter");
-  EXPECT_EQ(Sql("select name, oom_kills, oom_killed, memory_bytes_max from containers order by 1"),
-            "finished|0|0|1048576.0\nvictim|1|1|1048576.0");
+  // It is a pick among two, so it is marked and stays out of the counts.
+  EXPECT_EQ(Sql("select name, oom_kills, oom_killed, end_inferred from containers order by 1"),
+            "finished|0|0|0\nvictim|0|1|1");
 }
 
 TEST_F(MemoryFaults, OnV1ItIsInferredFromTheHost) {

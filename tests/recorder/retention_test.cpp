@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "queries/file_health.h"
+#include "schema/db/file_health.h"
 #include "tests/support/history_builder.h"
 #include "tests/support/process.h"
 #include "tests/support/query_helpers.h"
@@ -35,6 +35,17 @@ TEST_F(RetentionRules, EachTierExpiresAtItsOwnAge) {
   EXPECT_EQ(Sql("select span_s, min(time) from histograms group by 1"),
             "3600|2026-03-05 01:00:00\n86400|2026-03-04 00:00:00");
   EXPECT_EQ(Sql("select cpu_core_seconds from containers"), "216000.0");
+}
+
+TEST_F(RetentionRules, AClockThatIsDaysBehindForAWhilePurgesNothing) {
+  builder.Start("web");
+  for (const int64_t step_ms : {int64_t{0}, -3 * kDayMs, 3 * kDayMs}) {
+    builder.clock.now.unix_ms += step_ms;
+    builder.TickFor(10 * kMinuteMs, kMinuteMs);
+  }
+  EXPECT_EQ(Sql("select count(*) from samples"), "30");
+  builder.TickFor(3 * kDayMs, kHourMs);
+  EXPECT_EQ(Sql("select count(*) from samples"), "48");
 }
 
 TEST_F(RetentionRules, NothingExpiresBeforeItIsRolledUp) {

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 #include <sqlite3.h>
 
-#include "queries/file_health.h"
+#include "schema/db/file_health.h"
 #include "schema/db/file_state.h"
 #include "tests/support/faulty_vfs.h"
 #include "tests/support/history_builder.h"

@@ -34,6 +34,23 @@ class WriterThread : public testing::Test {
   BatchQueue queue{40};  // Ten ticks of one container.
 };
 
+TEST_F(WriterThread, ATickWhoseSamplesAreRejectedKeepsItsEvents) {
+  Store(file).db().RunScript(
+      "CREATE TRIGGER refuse BEFORE INSERT ON _container_sample WHEN new.pids = 13"
+      " BEGIN SELECT raise(ABORT, 'refused'); END");
+  const Writer writer(file, {}, queue);
+  PushTicks(1);
+  source["web"].values[Metric::kPids] = 13;
+  Batch with_kill = source.NextBatch();
+  with_kill.events.push_back({"oom_kill", source["web"].identity.container_id});
+  queue.Push(with_kill);
+  source["web"].values.erase(Metric::kPids);
+  PushTicks(1);
+  EXPECT_TRUE(HasSamples(2));
+  EXPECT_EQ(Sqlite(file, "select group_concat(kind) from events where name = 'web'"),
+            "start,oom_kill");
+}
+
 TEST_F(WriterThread, FullDiskLogsOnceBuffersWithinABoundResumesAndRecordsTheGap) {
   testing::internal::CaptureStderr();
   Writer writer(file, {}, queue);

@@ -5,8 +5,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "queries/file_health.h"
+#include "schema/db/file_health.h"
 #include "schema/db/open.h"
+#include "schema/db/views.h"
 #include "tests/support/history_builder.h"
 #include "tests/support/process.h"
 
@@ -54,6 +55,35 @@ void ExpectKeptHistory(const std::string& file) {
   EXPECT_EQ(web["usage"]["memory_used_ratio"]["max"], 0.5);
 }
 
+TEST(Formats, AFileFromBeforeAMetricReadsAsUnknownAndGainsItsColumnsFromAWriter) {
+  const TempDir folder;
+  const std::string file = folder / "older.db";
+  WriteKeptHistory(file);
+  {
+    Connection db = OpenForWriting(file);
+    DropViews(db);
+    db.RunScript(db.Text(
+        "SELECT group_concat(format('ALTER TABLE %s DROP COLUMN %s', t.name, c.name), ';')"
+        " FROM sqlite_schema t, pragma_table_info(t.name) c WHERE c.name GLOB 'rx_bytes*'"));
+    db.RunScript("CREATE VIEW _of_another_release AS SELECT 1; CREATE VIEW mine AS SELECT 1");
+  }
+  const auto received = [&] {
+    return HeadroomJson({"status", "web", "--db", file, "--window",
+                         "3d"})["containers"][0]["totals"]["net_rx_bytes"];
+  };
+  EXPECT_EQ(received(), nullptr);
+  HistoryBuilder builder(file);
+  ExpectKeptHistory(file);
+  builder.clock.Advance(3 * kDayMs);
+  builder.Start("web").values[Metric::kNetRx] = 2;
+  builder.TickFor(2 * kHourMs, kHourMs);
+  builder.store().RollUpAll();
+  EXPECT_EQ(received(), 14400);
+  EXPECT_EQ(
+      Sqlite(file, "select name from sqlite_schema where name in ('mine', '_of_another_release')"),
+      "mine");
+}
+
 TEST(Formats, TheCurrentOneHasAKeptFile) {
   const TempDir folder;
   WriteKeptHistory(folder / "fresh.db");
@@ -63,6 +93,28 @@ TEST(Formats, TheCurrentOneHasAKeptFile) {
   std::filesystem::copy_file(folder / "fresh.db", name,
                              std::filesystem::copy_options::overwrite_existing);
   FAIL() << "commit " << std::filesystem::absolute(name) << " to " << kFormats;
+}
+
+TEST(Formats, EveryKeptFileIsBackedUpMergedAndPruned) {
+  for (int64_t format = 1; format <= CurrentFormat(); ++format) {
+    const TempDir folder;
+    const std::string file = folder / "kept.db";
+    std::filesystem::copy_file(kFormats + ("format-" + std::to_string(format) + ".db"), file);
+    for (const std::vector<std::string>& words : std::vector<std::vector<std::string>>{
+             {"backup", folder / "copy.db", "--db", file},
+             {"import", "--from", "headroom", file, "--db", folder / "merged.db"},
+             {"prune", "--dry-run", "--db", file}}) {
+      const Finished finished = RunProcess(Headroom(words));
+      EXPECT_EQ(finished.status, 0) << finished.err;
+      EXPECT_EQ(Sqlite(file, "pragma user_version"), std::to_string(format));
+    }
+    ExpectKeptHistory(folder / "copy.db");
+    EXPECT_EQ(
+        Sqlite(folder / "merged.db", "select count(*), sum(cpu_core_seconds) from containers"),
+        "2|424800.0");
+    EXPECT_EQ(RunProcess(Headroom({"prune", "--db", file})).status, 0);
+    EXPECT_TRUE(ExamineFile(file).faults.empty());
+  }
 }
 
 TEST(Formats, EveryKeptFileIsReadAndRecordedInto) {

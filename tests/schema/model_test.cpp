@@ -5,6 +5,7 @@
 
 #include "schema/model/histogram.h"
 #include "schema/model/identity.h"
+#include "schema/model/metric.h"
 #include "schema/model/quantity.h"
 #include "schema/model/text.h"
 #include "schema/model/tier.h"
@@ -109,6 +110,20 @@ TEST(Histograms, KeepZeroAndLargeWeightsExactly) {
   EXPECT_EQ(decoded.Percentile(99), 0);
   EXPECT_EQ(decoded.bins()[0].weight_ms, 10 * kDayMs);
   EXPECT_EQ(Histogram().Percentile(50), std::nullopt);
+}
+
+TEST(MetricTable, ARateOfEventsIsNotCountedInMicroseconds) {
+  EXPECT_EQ(AmountsPerUnit(MetricKind::kRate, Unit::kPerSecond), 1);
+  EXPECT_EQ(AmountsPerUnit(MetricKind::kRate, Unit::kCores), 1e6);
+}
+
+TEST(MetricTable, ASetHoldsMoreThan64) {
+  EnumSet<int, 200> set{199, 3, 64, 63};
+  set.Set(63, false);
+  std::vector<int> members;
+  for (const int member : set) members.push_back(member);
+  EXPECT_EQ(members, (std::vector{3, 64, 199}));
+  EXPECT_EQ(set.size(), 3);
 }
 
 }  // namespace

@@ -22,7 +22,8 @@ class Views : public testing::Test {
  protected:
   Views() {
     builder.Start("web").limits.memory_bytes = Limit::Own(300 * kMiB);
-    builder.Start("db");
+    builder.Start("db").processes = {{"postgres", 7, 3, 90 * kMiB, 0.5}};
+    builder.reservations = {{"12-ab", "shop/waiting", "shop/waiting", {}, kMiB, 0.5}};
     builder.TickFor(3 * kHourMs, 5 * kMinuteMs);
   }
   Connection& db() { return builder.store().db(); }
@@ -41,7 +42,7 @@ class Views : public testing::Test {
 
 TEST_F(Views, EveryColumnIsDocumentedInTheFileAndInTheManual) {
   const std::string manual = ReadFile(HEADROOM_SOURCE_DIR "/docs/sql.md");
-  ASSERT_EQ(PublicViews().size(), 13);
+  ASSERT_EQ(PublicViews().size(), 15);
   for (const std::string& view : PublicViews()) {
     EXPECT_THAT(manual, HasSubstr("`" + view + "`"));
     const std::string definition = ReplaceAll(
@@ -59,7 +60,7 @@ TEST_F(Views, EveryColumnIsDocumentedInTheFileAndInTheManual) {
 TEST_F(Views, AllRunInAStockShellAndThoseAboutContainersNameThem) {
   for (const std::string& view : PublicViews()) {
     EXPECT_NE(Sqlite(file, "select * from " + view + " limit 1"), "") << view;
-    if (view.starts_with("node") || view == "recorder_health") continue;
+    if (view.starts_with("node") || view == "recorder_health" || view == "reservations") continue;
     EXPECT_THAT(ColumnsOf(view), testing::IsSupersetOf({"container_id", "parent_id", "name",
                                                         "workload", "node", "labels"}))
         << view;
@@ -75,7 +76,7 @@ TEST_F(Views, FilterOnEitherTimeUsesAnIndexWithOrWithoutStatistics) {
     if (analyzed) db().RunScript("ANALYZE");
     for (const char* view :
          {"samples", "samples_5m", "samples_1h", "node_samples", "node_samples_5m",
-          "node_samples_1h", "histograms", "events", "recorder_health"}) {
+          "node_samples_1h", "histograms", "events", "processes", "recorder_health"}) {
       for (const auto& [filter, use] : {std::pair("time > datetime('now', '-1 hour')", "time>?"),
                                         std::pair("unix_ms > 1772323200000", "unix_ms>?")}) {
         const std::vector<std::string> plan =

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "schema/db/file_state.h"
+#include "recorder/store/resumption.h"
 #include "tests/support/process.h"
 
 namespace headroom {
@@ -76,7 +76,7 @@ Batch FakeRecorder::Tick(int64_t elapsed_ms) {
   if (!collector_) {
     store_ = std::make_unique<Store>(file());
     collector_ = std::make_unique<Collector>(options, clock);
-    if (const auto newest_ms = NewestMs(store_->db())) collector_->ResumeAfter(*newest_ms);
+    collector_->Resume(ReadResumption(store_->db()));
   }
   Batch batch = collector_->TakeTick();
   store_->Write(batch);

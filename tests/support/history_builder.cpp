@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "schema/model/oom_event.h"
+
 namespace headroom {
 namespace {
 
@@ -34,19 +36,23 @@ HistoryBuilder::Run& HistoryBuilder::Start(const std::string& name, const Labels
 
 Batch HistoryBuilder::NextBatch(int64_t interval_ms) {
   clock.Advance(interval_ms);
-  Batch batch{
-      .time = clock.now,
-      .interval_ms = interval_ms,
-      .node = node,
-      .boot_id = "boot of " + node,
-      .capacity = capacity,
-      .node_sample = SampleOf({{Metric::kCpu, 4}, {Metric::kMemory, 8 * kGiB}}, interval_ms)};
+  Batch batch{.time = clock.now,
+              .interval_ms = interval_ms,
+              .node = node,
+              .boot_id = "boot of " + node,
+              .capacity = capacity,
+              .node_sample =
+                  SampleOf({{Metric::kCpu, 4}, {Metric::kMemory, node_memory_bytes}}, interval_ms),
+              .reservations = reservations};
   for (const auto& [name, run] : running_) {
     Observation& observation = batch.containers.emplace_back(
         std::make_shared<Identity>(run.identity), std::make_shared<Limits>(run.limits),
         std::nullopt, run.ending);
     if (run.ending) continue;
     observation.sample = SampleOf(run.values, interval_ms);
+    if (!run.processes.empty())
+      observation.processes =
+          std::make_shared<ProcessList>(ProcessList{interval_ms, run.processes});
     written_.push_back(
         {run.identity.container_id, clock.now.unix_ms, interval_ms, run.values, run.limits});
   }
@@ -58,6 +64,21 @@ void HistoryBuilder::Tick(int64_t interval_ms) {
   store_->Write(NextBatch(interval_ms));
   while (store_->Maintain()) {
   }
+}
+
+void HistoryBuilder::TickWithOomKill(const std::string& name, bool is_fatal) {
+  Run& run = running_.at(name);
+  Event kill =
+      OomEvent(run.identity.container_id, {.limit = "own",
+                                           .memory_limit_bytes = run.limits.memory_bytes.in_effect,
+                                           .evidence = "kernel_log"});
+  kill.victim = {"worker", 42, 100 * kMiB};
+  if (is_fatal) run.ending = {137, true, 1};
+  run.values[Metric::kOomKills] = 1;
+  Batch batch = NextBatch();
+  if (!is_fatal) running_.at(name).values[Metric::kOomKills] = 0;
+  batch.events.push_back(kill);
+  store_->Write(batch);
 }
 
 void HistoryBuilder::TickFor(int64_t duration_ms, int64_t interval_ms) {

@@ -19,7 +19,8 @@ class HistoryBuilder {
     Limits limits;
     // Rates in their public unit; the builder turns them into amounts.
     std::map<Metric, double> values;
-    std::optional<Ending> ending;  // Set it, and the next tick reports the end.
+    std::optional<Ending> ending;         // Set it, and the next tick reports the end.
+    std::vector<ProcessGroup> processes;  // Listed with each sample, unless there are none.
   };
   struct Written {
     std::string container_id;
@@ -40,6 +41,8 @@ class HistoryBuilder {
   // Advances the clock, writes one tick and does all the upkeep that is due.
   void Tick(int64_t interval_ms = 5 * kSecondMs);
   void TickFor(int64_t duration_ms, int64_t interval_ms = 5 * kSecondMs);
+  // One tick in which the kernel kills a process of this run, at its own limit.
+  void TickWithOomKill(const std::string& name, bool is_fatal);
   // The next tick's batch, for a test to write by itself.
   Batch NextBatch(int64_t interval_ms = 5 * kSecondMs);
 
@@ -50,6 +53,8 @@ class HistoryBuilder {
   ManualClock clock;
   std::string node;
   Capacity capacity;
+  double node_memory_bytes = 8 * kGiB;
+  std::vector<Reservation> reservations;
 
  private:
   std::unique_ptr<Store> store_;

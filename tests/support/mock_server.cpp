@@ -26,8 +26,8 @@ MockServer::MockServer() : listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC,
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   socklen_t length = sizeof address;
   auto* generic = reinterpret_cast<sockaddr*>(&address);
-  if (bind(listener_.get(), generic, length) != 0 || listen(listener_.get(), 64) != 0 ||
-      getsockname(listener_.get(), generic, &length) != 0) {
+  if (!listener_ || bind(listener_.get(), generic, length) != 0 ||
+      listen(listener_.get(), 64) != 0 || getsockname(listener_.get(), generic, &length) != 0) {
     throw std::runtime_error("cannot listen on loopback");
   }
   url_ = fmt::format("http://127.0.0.1:{}", ntohs(address.sin_port));

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <gtest/gtest.h>
+
 #include <cstdint>
 #include <random>
 #include <span>
 #include <string>
 
-#include "queries/usage.h"
+#include "queries/read/usage.h"
 #include "tests/support/history_builder.h"
 
 namespace headroom {
@@ -19,6 +21,16 @@ struct Reference {
 };
 Reference ReferenceFor(std::span<const HistoryBuilder::Written> written,
                        const std::string& container_id, Metric metric, const Window& window);
+
+// `tolerance` is relative.
+testing::AssertionResult Agree(std::optional<double> actual, std::optional<double> expected,
+                               double tolerance = 1e-9);
+// Compares every metric of every run over the plan's window. `last` is compared only where asked.
+void ExpectUsageOfModel(std::span<const HistoryBuilder::Written> written, Fleet& fleet,
+                        const Plan& plan, double percentile_tolerance, bool with_last);
+
+// Gives every stored metric a new value, or now and then none.
+void VaryUse(HistoryBuilder::Run& run, std::mt19937_64& random);
 
 // Days of a few containers that come and go, are resized, and have metrics that are unknown now and
 // then; with uneven intervals, outages and steps of the clock.

@@ -16,8 +16,10 @@ class Runc : public testing::Test {
     if (const std::string why = RuncLab::WhyUnavailable(); !why.empty()) GTEST_SKIP() << why;
   }
 
-  [[nodiscard]] LiveRecording Record(const std::string& interval = "200ms") const {
-    return LiveRecording({"--interval", interval, "--cgroup", lab_.Glob("pids")});
+  [[nodiscard]] LiveRecording Record(const std::string& interval = "200ms",
+                                     std::vector<std::string> options = {}) const {
+    options.insert(options.end(), {"--interval", interval, "--cgroup", lab_.Glob("pids")});
+    return LiveRecording(std::move(options));
   }
 
   static double CpuSeconds(const RuncContainer& container) {

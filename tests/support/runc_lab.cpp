@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <gtest/gtest.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -165,7 +166,13 @@ RuncContainer::RuncContainer(const RuncLab& lab, std::string name, const RuncOpt
   }
 }
 
-RuncContainer::~RuncContainer() { Delete(); }
+RuncContainer::~RuncContainer() {
+  try {
+    Delete();
+  } catch (const std::exception& failure) {
+    ADD_FAILURE() << failure.what();
+  }
+}
 
 void RuncContainer::Delete() {
   RunProcess(RuncCommand({"delete", "--force"}));
@@ -209,6 +216,15 @@ void RuncContainer::Update(std::vector<std::string> options) const {
 Json RuncContainer::Stats() const { return Json::parse(Runc({"events", "--stats"})).at("data"); }
 
 int64_t RuncContainer::Pid() const { return Json::parse(Runc({"state"})).at("pid"); }
+
+std::vector<std::string> RuncContainer::MemberFiles() const {
+  std::vector<std::string> files;
+  for (const auto& [controller, cgroup] : CallersCgroups()) {
+    const std::string file = fmt::format("{}/{}/cgroup.procs", lab_.Folder(controller), name_);
+    if (std::filesystem::exists(file)) files.push_back(file);
+  }
+  return files;
+}
 
 double RuncContainer::Kernel(const std::string& controller, const std::string& file,
                              const std::string& key) const {

@@ -64,6 +64,8 @@ class RuncContainer {
   // The data of `runc events --stats`.
   [[nodiscard]] Json Stats() const;
   [[nodiscard]] int64_t Pid() const;
+  // Its cgroup.procs in each hierarchy.
+  [[nodiscard]] std::vector<std::string> MemberFiles() const;
   // A number in one of its cgroup files: the first, or the one that follows `key`.
   [[nodiscard]] double Kernel(const std::string& controller, const std::string& file,
                               const std::string& key = "") const;

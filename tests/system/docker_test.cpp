@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <cmath>
 #include <csignal>
@@ -12,6 +13,7 @@
 
 #include "schema/model/quantity.h"
 #include "schema/model/text.h"
+#include "tests/support/history_builder.h"
 #include "tests/support/live_recording.h"
 #include "tests/support/runc_lab.h"
 
@@ -39,6 +41,10 @@ class OwnDockerd {
     const Finished finished = Try(words);
     if (finished.status != 0) throw std::runtime_error(finished.err);
     return std::string(Trim(finished.out));
+  }
+
+  [[nodiscard]] Finished RunScript(const std::string& script) const {
+    return RunProcess({"env", "DOCKER_HOST=" + host_, "sh", "-ec", script});
   }
 
  private:
@@ -142,6 +148,42 @@ TEST_F(Docker, AnOomKilledContainerHasItsEventAndExitCode) {
             "greedy|own");
 }
 
+// The names and labels are recorded. The hours of throttled use that advice needs are made up.
+TEST_F(Docker, TheAdviceIsAppliedWhicheverWayTheCpuLimitWasSet) {
+  const LiveRecording recording({"--interval", "500ms"});
+  const auto host_cores = static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN));
+  const double limit_cores = host_cores - 0.25;
+  Start("by-cpus", {"--memory=32m", fmt::format("--cpus={}", limit_cores)}, "true");
+  Start("by-quota", {"--memory=512m", fmt::format("--cpu-quota={}", limit_cores * 100'000)},
+        "true");
+  ASSERT_TRUE(EventuallyTrue(recording.file(),
+                             "SELECT count(*) = 2 AND count(labels ->> 'cpu_option') = 1 FROM "
+                             "containers WHERE name GLOB 'by-*'"));
+  const TempDir folder;
+  {
+    HistoryBuilder builder(folder / "a.db");
+    builder.capacity.total_cpu_cores = host_cores;
+    for (const std::string name : {"by-cpus", "by-quota"}) {
+      HistoryBuilder::Run& run =
+          builder.Start(name, Json::parse(recording.Sql(fmt::format(
+                                  "SELECT labels FROM containers WHERE name = '{}'", name))));
+      run.limits.cpu_cores = Limit::Own(limit_cores);
+      run.values.insert({{Metric::kCpuPeriods, 100}, {Metric::kCpuThrottledPeriods, 50}});
+    }
+    builder.TickFor(4 * kHourMs, kHourMs);
+  }
+  const Finished applied = docker_->RunScript(
+      RunProcess(Headroom({"advise", "--db", folder / "a.db", "--format=docker"})).out);
+  ASSERT_EQ(applied.status, 0) << applied.err;
+  EXPECT_TRUE(EventuallyTrue(
+      recording.file(),
+      fmt::format("SELECT count(*) = 2 FROM container_status WHERE name GLOB 'by-*' AND "
+                  "memory_limit_bytes = 115 << 20 AND cpu_limit_cores = {}",
+                  host_cores)))
+      << recording.Sql("SELECT name, memory_limit_bytes, cpu_limit_cores FROM container_status");
+  docker_->Run({"rm", "--force", "by-cpus", "by-quota"});
+}
+
 TEST_F(Docker, ASecretInTheEnvironmentIsNowhereInTheFile) {
   const std::string secret = "correct-horse-battery-staple";
   LiveRecording recording({"--interval", "500ms"});
@@ -178,6 +220,8 @@ TEST_F(Docker, ARecorderInAContainerSeesTheOthers) {
                 "--read-only",
                 "--cap-drop=ALL",
                 "--cap-add=DAC_READ_SEARCH",
+                "--cap-add=SYSLOG",
+                "--device=/dev/kmsg:/dev/kmsg:r",
                 "--volume=/:/host:ro,rslave",
                 "--volume=" + (data / "") + ":/var/lib/headroom",
                 "--volume=/usr/lib:/lib:ro",
@@ -195,6 +239,7 @@ TEST_F(Docker, ARecorderInAContainerSeesTheOthers) {
                      "node = 'guest' AND memory_limit_bytes = 64 << 20 AND memory_bytes > 0 "
                      "AND cpu_cores >= 0 AND net_rx_bytes_per_s = 0"))
       << Sqlite(data / "headroom.db", "SELECT * FROM samples ORDER BY unix_ms DESC LIMIT 2");
+  EXPECT_EQ(Sqlite(data / "headroom.db", "SELECT kernel_log_sequence > 0 FROM _file_state"), "1");
   docker_->Run({"stop", "recorder"});
   EXPECT_EQ(docker_->Run({"wait", "recorder"}), "0");
   docker_->Run({"rm", "--force", "neighbour"});

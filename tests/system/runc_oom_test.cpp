@@ -44,27 +44,39 @@ TEST_F(Runc, AContainerSurvivesTheOomKillOfAChild) {
             "exited|0");
 }
 
-TEST_F(Runc, AnOomKillIsInferredWhenTheCgroupGoesWithinTheTick) {
+TEST_F(Runc, AnOomKillIsKnownWhenTheCgroupGoesWithinTheTick) {
   const Descriptor turn = TakeTurnToKill();
   const RuncContainer bystander(lab_, "bystander", {.memory_limit_bytes = 32 * kMiB});
   RuncContainer container(lab_, "victim", {.memory_limit_bytes = 32 * kMiB});
   LiveRecording recording = Record("1s");
+  // This one sees the same cgroups and counters, but no /dev/kmsg.
+  const TempDir root;
+  for (const char* folder : {"proc", "sys"}) {
+    std::filesystem::create_directory_symlink(fmt::format("/{}", folder), root / folder);
+  }
+  LiveRecording without_log = Record("1s", {"--host-root", root / ""});
 
   // However slow the machine, no tick falls between the kill and the removal.
   recording.process().Signal(SIGSTOP);
+  without_log.process().Signal(SIGSTOP);
   container.Send(fmt::format("exec {}", kOverflowingCommand));
   ASSERT_EQ(container.Wait(), 128 + SIGKILL);
   ASSERT_FALSE(std::filesystem::exists(lab_.Folder("memory") + "/victim"));
-  recording.process().Signal(SIGCONT);
-  recording.AwaitFreshTick();
-
-  EXPECT_EQ(recording.Sql("SELECT name, detail ->> 'limit', detail ->> 'inferred', "
-                          "detail ->> 'evidence' FROM events "
-                          "WHERE name IN ('victim', 'bystander') AND kind = 'oom_kill'"),
-            RuncLab::IsV2() ? "victim|own|1|parent_counter" : "victim|own|1|host_counter");
-  EXPECT_EQ(recording.Sql("SELECT name, state, oom_killed, oom_kills > 0 FROM containers "
-                          "WHERE name IN ('victim', 'bystander') ORDER BY name"),
-            "bystander|running|0|0\nvictim|exited|1|1");
+  for (LiveRecording* each : {&recording, &without_log}) {
+    each->process().Signal(SIGCONT);
+    each->AwaitFreshTick();
+    EXPECT_EQ(each->Sql("SELECT name, state, oom_killed, oom_kills > 0 FROM containers "
+                        "WHERE name IN ('victim', 'bystander') ORDER BY name"),
+              "bystander|running|0|0\nvictim|exited|1|1");
+  }
+  const std::string kill =
+      "SELECT name, detail ->> 'limit', detail ->> 'inferred', detail ->> 'evidence',"
+      " detail ->> '$.victim.name' FROM events WHERE name IN ('victim', 'bystander')"
+      " AND kind = 'oom_kill'";
+  EXPECT_EQ(without_log.Sql(kill),
+            RuncLab::IsV2() ? "victim|own|1|parent_counter|" : "victim|own|1|host_counter|");
+  if (!Descriptor(open("/dev/kmsg", O_RDONLY | O_CLOEXEC))) GTEST_SKIP() << "no /dev/kmsg";
+  EXPECT_EQ(recording.Sql(kill), "victim|own|0|kernel_log|dd");
 }
 
 }  // namespace

@@ -159,9 +159,12 @@ TEST_F(Serve, ClientsThatStallKeepNobodyOutAndDoNotPinTheWal) {
 
 TEST_F(Serve, AQueryThatIsOverdueIsCutShort) {
   builder.TickFor(20 * kMinuteMs, kSecondMs);
-  const Impatience overdue = [] { return true; };
-  Fleet fleet = OpenFleet(std::vector<std::filesystem::path>{file}, &overdue);
-  EXPECT_THROW(QueryStatus(fleet, {0, builder.clock.now.unix_ms}, {}), StorageError);
+  const CancellationCheck overdue = [] { return true; };
+  const auto query = [&] {
+    Fleet fleet(std::vector<std::filesystem::path>{file}, overdue);
+    QueryStatus(fleet, {0, builder.clock.now.unix_ms}, {});
+  };
+  EXPECT_THAT(query, testing::ThrowsMessage<Error>(testing::HasSubstr("interrupted")));
 }
 
 TEST_F(Serve, TheLivePageShowsStatusHistoryAndTheReportInChromium) {

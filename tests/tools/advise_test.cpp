@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -97,6 +98,80 @@ TEST_F(AdviseOutput, PrintsTheChangeForEachTool) {
                        "MemoryLow=1000M CPUWeight=38 CPUQuota=150%\n"));
   EXPECT_THAT(Printed("sbatch", "web-1"),
               EndsWith("\n#SBATCH --mem=1150M\n#SBATCH --cpus-per-task=1\n"));
+}
+
+// The last line of the change for one container that uses 2.5 cores, and is throttled.
+std::string LastLineOfChange(const std::string& format, const Identity& identity, double cpus) {
+  const TempDir folder;
+  {
+    HistoryBuilder builder(folder / "a.db");
+    builder.capacity.total_cpu_cores = 4;
+    HistoryBuilder::Run& run = builder.Start("app", identity.labels);
+    run.identity.runtime = identity.runtime;
+    run.identity.cgroup = identity.cgroup;
+    run.limits.cpu_cores = Limit::Own(cpus);
+    run.values.insert({{Metric::kCpuPeriods, 100}, {Metric::kCpuThrottledPeriods, 20}});
+    run.values[Metric::kCpu] = 2.5;
+    builder.TickFor(4 * kHourMs, kHourMs);
+  }
+  std::string text =
+      RunProcess(Headroom({"advise", "--db", folder / "a.db", "--format", format})).out;
+  text.pop_back();
+  return text.substr(text.rfind('\n') + 1);
+}
+
+TEST(AdviseChange, FitsTheHostTheUsersManagerAndSlurmsTasks) {
+  EXPECT_THAT(LastLineOfChange("docker", {}, 3), EndsWith(" --cpus 4 -- 'app'"));
+  EXPECT_THAT(LastLineOfChange("docker", {.labels = {{"cpu_option", "cpu-quota"}}}, 3),
+              EndsWith(" --cpu-period 100000 --cpu-quota 400000 -- 'app'"));
+  EXPECT_THAT(
+      LastLineOfChange(
+          "systemd",
+          {.cgroup = "user.slice/user-1000.slice/user@1000.service/session.slice/dbus.service",
+           .labels = {{"user", "alice"}}},
+          3),
+      StartsWith("systemctl --user --machine 'alice@' set-property -- 'dbus.service' "));
+  EXPECT_EQ(LastLineOfChange("sbatch", {.runtime = "slurm", .labels = {{"cpus_per_task", "1"}}}, 4),
+            "#SBATCH --cpus-per-task=1");
+  EXPECT_EQ(LastLineOfChange("sbatch", {.runtime = "slurm", .labels = {{"cpus_per_task", "4"}}}, 4),
+            "#SBATCH --cpus-per-task=3");
+  EXPECT_EQ(LastLineOfChange("sbatch", {.runtime = "slurm"}, 4), "##SBATCH --cpus-per-task=3");
+}
+
+TEST(AdviseChange, WithoutTheApiServerAnOwnersKindIsAGuessAndOldContainersAreLeftOut) {
+  const TempDir folder;
+  {
+    HistoryBuilder builder(folder / "a.db");
+    const auto start = [&](const std::string& owner, const std::string& pod,
+                           const std::string& container) {
+      builder
+          .Start(pod + container, {{"namespace", "shop"},
+                                   {"pod", pod},
+                                   {"container", container},
+                                   {"cluster", "prod"},
+                                   {"qos", "Burstable"}})
+          .identity.workload = fmt::format("shop/{}/{}", owner, container);
+    };
+    start("api", "api-5f6b7c8d9-bcdfg", "removed");
+    builder.TickFor(4 * kHourMs, kHourMs);
+    builder.Stop("api-5f6b7c8d9-bcdfgremoved");
+    start("api", "api-7d9c5b6f4-x2k8p", "app");
+    start("db", "db-0", "app");
+    start("agent", "agent-x2k8p", "app");
+    start("backup", "backup-29512345-x2k8p", "app");
+    start("etcd", "etcd-node1", "app");
+    builder.TickFor(4 * kHourMs, kHourMs);
+  }
+  const std::string text =
+      RunProcess(Headroom({"advise", "--db", folder / "a.db", "--format=kubectl"})).out;
+  for (const char* owner :
+       {"deployment/api", "statefulset/db", "daemonset/agent", "cronjob/backup"}) {
+    EXPECT_THAT(text,
+                HasSubstr(fmt::format(
+                    "name.\nkubectl patch '{}' --context='prod' --namespace='shop' ", owner)));
+  }
+  EXPECT_THAT(text, HasSubstr("it is a static pod"));
+  EXPECT_THAT(text, Not(HasSubstr(R"("name":"removed")")));
 }
 
 TEST_F(AdviseOutput, TooLittleDataIsOnlyAComment) {

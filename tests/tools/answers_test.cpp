@@ -103,8 +103,9 @@ TEST_F(Answers, CsvHasFlatColumnsAndAHeaderEvenWithoutRows) {
                         "cpu_core_seconds from t"})
                 .out,
             "web|{\"team\":\"red\"}|134217728|0.5||150\n");
-  EXPECT_EQ(Ask({"events", "--kind", "gap", "--format", "csv"}).out,
-            "time,unix_ms,kind,name,container_id,parent_id,node,runtime,workload,labels,detail\n");
+  EXPECT_EQ(
+      Ask({"events", "--kind", "gap", "--format", "csv"}).out,
+      "time,unix_ms,kind,name,container_id,parent_id,node,runtime,workload,labels,detail,pause\n");
 }
 
 TEST_F(Answers, NodeHasCapacityAllocationAndUse) {

@@ -174,6 +174,28 @@ TEST_F(CommandLine, ConfigurationAsPeopleSaveItReadsTheSame) {
   }
 }
 
+TEST_F(CommandLine, AHashInAConfigurationValueStaysInIt) {
+  for (const auto& [line, value] : std::vector<std::pair<std::string, std::string>>{
+           {"db = node#1.db", "node#1.db"},
+           {"db = node#1.db # mine", "node#1.db"},
+           {"db = \"node #1 ; a.db\" ; mine", "node #1 ; a.db"},
+           {"[record] db = a.db", "a.db"},
+           {"db = 'it's#1.db'", "it's#1.db"},
+           {"db = " + std::string(500, 'a'), std::string(500, 'a')}}) {
+    EXPECT_EQ(Configured(line).Text("db"), value);
+  }
+}
+
+TEST_F(CommandLine, ASwitchThatIsOffInItsSectionOverridesTheGeneralOne) {
+  const Command& prune = *std::ranges::find(AllCommands(), "prune", &Command::name);
+  const auto is_dry = [&](const std::string& text) {
+    folder.Write("prune.conf", text);
+    return ParseOptions(prune, {"--config", folder / "prune.conf"}).Has("dry-run");
+  };
+  EXPECT_TRUE(is_dry("dry-run = true\n"));
+  EXPECT_FALSE(is_dry("dry-run = true\n[prune]\ndry-run = false\n"));
+}
+
 TEST(TimeOptions, AreLocalWithoutAZone) {
   setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1);
   tzset();
@@ -185,6 +207,10 @@ TEST(TimeOptions, AreLocalWithoutAZone) {
            {"2026-03-01T03:12-05:30", "2026-03-01T08:42:00Z"},
            {"2026-03-01 03:12:00 UTC", "2026-03-01T03:12:00Z"},
            {"2026-03-01", "2026-02-28T23:00:00Z"},
+           {"20260301", "2026-02-28T23:00:00Z"},
+           {"2026-10-25T03:30", "2026-10-25T02:30:00Z"},
+           {"2026-10-25T02:30", "2026-10-25T00:30:00Z"},  // The first of the two.
+           {"2026-03-29T02:30", "2026-03-29T01:30:00Z"},  // It is skipped.
            {"03:12", "2026-03-01T02:12:00Z"},
            {"23:30", "2026-02-28T22:30:00Z"},
            {"1772323200", "2026-03-01T00:00:00Z"},

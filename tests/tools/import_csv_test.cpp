@@ -41,7 +41,7 @@ class ImportCsv : public ImportFixture {
   }
 };
 
-TEST_F(ImportCsv, RowsBecomeSamplesSpellsAndRuns) {
+TEST_F(ImportCsv, RowsBecomeSamplesVersionsAndRuns) {
   EXPECT_THAT(Import("a.db", {Saved(kHeader + Rows(0, 100))}),
               HasSubstr("imported 171 rows of 2 containers"));
   EXPECT_EQ(Sql("a.db", "SELECT name, ended IS NULL FROM containers ORDER BY 1"), "a|1\nb|0");
@@ -204,6 +204,14 @@ TEST_F(ImportCsv, AGwaMachineHoldsNothingWhileItIsSwitchedOff) {
       Sql("a.db", "SELECT name, cpu_cores, memory_bytes / 1024, cpu_limit_cores FROM samples"),
       "vm7|2.0|1024.0|4.0\nvm7|4.4|512.0|4.0");
   EXPECT_EQ(Sql("a.db", "SELECT sum(duration_s) FROM limits"), "600.0");
+}
+
+TEST_F(ImportCsv, ASizeInACellMeansWhatItDoesInKubernetes) {
+  Import(
+      "a.db",
+      {Saved("time,name,interval_s,memory_bytes,memory_limit_bytes\n1780272060,web,60,1G,1Gi\n")});
+  EXPECT_EQ(Sql("a.db", "SELECT memory_bytes, memory_limit_bytes FROM samples"),
+            "1000000000.0|1073741824");
 }
 
 }  // namespace

@@ -82,9 +82,12 @@ class ImportFromPrometheus : public ImportFixture {
   std::string Failure(const std::string& reply) {
     const FakePrometheus server([=](const std::string& /*request*/) { return reply; });
     try {
-      ImportPrometheus(dir_ / "a.db", Words{server.url},
-                       {{0, kHourMs}, kMinuteMs, reply.empty() ? 200 : kMinuteMs, 10 * kKiB}, {},
-                       [](std::string_view /*activity*/, double /*share*/) {});
+      headroom::Import(*std::ranges::find(ImportFormats(), "prometheus", &ImportFormat::name),
+                       {dir_ / "a.db",
+                        Words{server.url},
+                        {},
+                        {{0, kHourMs}, kMinuteMs, reply.empty() ? 200 : kMinuteMs, 10 * kKiB},
+                        [](std::string_view /*activity*/, double /*share*/) {}});
     } catch (const Error& failure) {
       return failure.what();
     }

@@ -59,6 +59,9 @@ TEST_F(Metrics, NamesTypesAndLabelsAreThoseOfARealKubelet) {
   for (const MetricInfo& info : MetricsOf(Subject::kContainer)) {
     if (info.in_samples()) run.values[info.metric] = 4096;
   }
+  // cAdvisor gained these two after this kubelet.
+  const std::array newer{Metric::kRefaults, Metric::kMemoryHighEvents};
+  for (const Metric metric : newer) run.values.erase(metric);
   builder.Tick();
   const std::string text = Text({file});
   size_t compared = 0;
@@ -74,7 +77,7 @@ TEST_F(Metrics, NamesTypesAndLabelsAreThoseOfARealKubelet) {
       EXPECT_TRUE(series.labels.contains(key)) << series.name << " lacks " << key;
     }
   }
-  EXPECT_EQ(compared, std::ranges::count_if(Families(), [](const Family& family) {
+  EXPECT_EQ(compared + newer.size(), std::ranges::count_if(Families(), [](const Family& family) {
               return !family.name.starts_with("headroom_");
             }));
 }
@@ -198,9 +201,9 @@ TEST_F(Metrics, ARunDoesNotHideThatTheRecorderHasStopped) {
   builder.Stop("web");
   builder.Start("job");
   for (int minutes = 0; minutes < 7; ++minutes, feed = {}) {
-    Batch guest = builder.NextBatch(kMinuteMs);
-    guest.origin = Origin::kGuest;
-    builder.store().Write(guest);
+    Batch agent = builder.NextBatch(kMinuteMs);
+    agent.origin = Origin::kAgent;
+    builder.store().Write(agent);
     EXPECT_EQ(Value("headroom_last_sample_timestamp_seconds"), ToSeconds(sampled_ms));
     EXPECT_NE(Scrape(kWorkingSet).at(0).unix_ms, std::nullopt);
   }
@@ -233,8 +236,10 @@ TEST_F(Metrics, ADamagedFileCostsOnlyItsOwnSeries) {
       folder / "b.db", "SELECT rootpage FROM sqlite_schema WHERE name = '_container'"));
   std::fstream(folder / "b.db").seekp((page - 1) * 4096) << std::string(4096, '\0');
   Fleet fleet = FleetOf({folder / "b.db", folder / "c.db"});
-  EXPECT_THAT(*feed.Scrape(fleet, 0), testing::HasSubstr("on-c"));
-  EXPECT_THAT(fleet.notes, testing::ElementsAre(testing::HasSubstr("b.db")));
+  EXPECT_THAT(*feed.Scrape(fleet, 0),
+              testing::AllOf(testing::HasSubstr("on-c"),
+                             testing::HasSubstr("\nheadroom_files_left_out 1\n")));
+  EXPECT_THAT(AllNotes(fleet), testing::ElementsAre(testing::HasSubstr("b.db")));
 }
 
 TEST_F(Metrics, AFleetHasEachNodeOnceFromItsNewestFile) {

@@ -100,7 +100,34 @@ TEST_F(ReportOfAnImport, ALongWindowStillForecastsFromEachDaysPeak) {
     }
   }
   Answer("report", "1y");
-  EXPECT_THAT(InWords("1y"), HasSubstr("rising by 256Mi a day, to a daily peak of 54.9Gi"));
+  EXPECT_THAT(InWords("1y"), HasSubstr("rising by 256Mi a day, to a daily peak of 54.8Gi"));
+}
+
+TEST_F(ReportOfAnImport, TheDailyPeakIsTheHighestSumAtOneTime) {
+  for (int64_t at_s = 300; at_s <= 8 * kDayS; at_s += 300) {
+    const int64_t of_day_s = at_s % kDayS;
+    // Their rows are a minute apart. They peak together once, and in another hour by turns.
+    AddRow(at_s, "a", "n", 300, of_day_s == 43500 || of_day_s == 7500 ? 9 : 1);
+    AddRow(at_s + 60, "b", "n", 300, of_day_s == 43500 ? 5 : 1 + (of_day_s == 9000 ? 10 : 0));
+  }
+  EXPECT_EQ(Answer("report", "8d")["forecasts"]["memory_use"]["daily_peak_memory_bytes"],
+            14 * kGiB);
+}
+
+TEST_F(ReportOfAnImport, ANightlyJobWithoutIdsIsJudgedByItsBursts) {
+  for (int64_t night = 0; night < 4; ++night) {
+    for (int64_t minute = 1; minute <= 4; ++minute)
+      AddRow((night * kDayS) + (minute * 60), "job", "a", 60, 1);
+    AddRow((night * kDayS) + 60, "polled", "a", 60, 1);
+  }
+  const Json advice = Answer("advise", "14d")["workloads"];
+  EXPECT_GT(advice[0]["memory_limit_bytes"], kGiB);
+  EXPECT_EQ(advice[1]["memory_limit_bytes"], nullptr);
+}
+
+TEST_F(ReportOfAnImport, AnExitCodeEndsItsRun) {
+  rows = fmt::format("time,name,interval_s,memory_bytes,exit_code\n{},job,60,1Gi,3\n", kMidnightS);
+  EXPECT_EQ(Answer("efficiency", "1d")["runs"].at(0)["end_reason"], "failed");
 }
 
 TEST_F(ReportOfAnImport, WithOnlyADayToAStepItSpeaksOfMeans) {

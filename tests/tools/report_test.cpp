@@ -84,23 +84,102 @@ TEST_F(ReportCommandTest, SaysSoWhenTheWindowIsEmpty) {
   }
 }
 
-TEST_F(ReportCommandTest, AnImportedTraceRunsOutOfItsAllocation) {
+TEST_F(ReportCommandTest, AnImportRunsOutOfTheGivenNodeAndNotOfItsOwnAllocation) {
   std::string csv = "time,name,memory_bytes,memory_limit_bytes\n";
-  for (int64_t hour = 1; hour <= 240; ++hour) {
-    csv +=
-        fmt::format("{},app,{},{}\n", kTestEpochMs / 1000 + hour * 3600, hour * kMiB, 492 * kMiB);
+  for (int64_t hour = 1; hour <= 720; ++hour) {
+    const int64_t unix_s = (kTestEpochMs / 1000) + (hour * 3600);
+    csv += fmt::format("{0},app,{1}Mi,800Mi\n{0},free,4Mi,\n", unix_s, hour);
   }
   folder.Write("trace.csv", csv);
   ASSERT_EQ(RunProcess(Headroom({"import", "--db", database, folder / "trace.csv"})).status, 0);
-  const Json report = HeadroomJson({"report", "--db", database, "--node-memory", "1Gi"});
-  EXPECT_EQ(report["total"]["capacity_memory_bytes"], nullptr);
+  EXPECT_EQ(HeadroomJson({"report", "--db", database})["forecasts"]["memory_use"]["runs_out"],
+            nullptr);
+  EXPECT_THAT(Report({"--format", "markdown"}).out, HasSubstr("give --node-memory"));
+  const Json report = HeadroomJson({"report", "--db", database, "--node-memory", "2Gi"});
+  EXPECT_EQ(report["total"]["capacity_memory_bytes"], 2 * kGiB);
   EXPECT_EQ(report["total"]["used_core_hours"], nullptr);
   EXPECT_THAT(report["forecasts"]["memory_use"]["runs_out"].get<std::string>(),
-              testing::StartsWith("2026-03-21"));
+              testing::StartsWith("2026-05-24"));
   EXPECT_EQ(report["packing"]["advised"]["nodes"], 1);
 }
 
+TEST_F(ReportCommandTest, EachGroupHasTheCostOfItsAllocationItsUseAndItsWaste) {
+  {
+    HistoryBuilder builder(database);
+    HistoryBuilder::Run& sized = builder.Start("sized", {{"team", "a"}});
+    sized.limits.requests = {4 * kGiB, 2};
+    sized.values[Metric::kMemory] = kGiB;
+    builder.Start("free", {{"team", "b"}}).values[Metric::kMemory] = 2 * kGiB;
+    builder.TickFor(10 * kHourMs, kHourMs);
+  }
+  const auto priced = [&](const std::string& command, const std::string& format) {
+    return RunProcess(
+               Headroom({command, "--db", database, "--window=1d", "--by=team", "--filter=team=?",
+                         "--price-gib-hour=0.5", "--price-core-hour=2", "--format", format}))
+        .out;
+  };
+  for (const char* command : {"report", "allocations"}) {
+    const Json answer = Json::parse(priced(command, "json"));
+    const Json& sized = answer["groups"][0];
+    EXPECT_EQ(Json({sized["allocated_cost"], sized["used_cost"], sized["wasted_cost"]}),
+              Json({60, 15, 45}));
+    EXPECT_EQ(answer["groups"][1]["used_cost"], 20);
+    EXPECT_EQ(answer["total"]["used_cost"], 35);
+    EXPECT_THAT(priced(command, "table"), HasSubstr("0.5 for a GiB-hour and 2 for a core-hour"));
+  }
+  const std::string page = priced("report", "markdown");
+  EXPECT_THAT(page, testing::StartsWith("# Capacity report for team=?"));
+  EXPECT_THAT(page, HasSubstr("75% of the allocated memory went unused (30 of 40 GiB-hours)"));
+  EXPECT_THAT(
+      page,
+      HasSubstr(
+          "| Workload | team | Peak | Advised limit | Request today | Advised request | Holds |"));
+  EXPECT_THAT(page, HasSubstr("| sized | a | 1Gi | 1.15Gi | 4Gi | 1Gi | 1d6h |"));
+}
+
+TEST_F(ReportCommandTest, AFailedBacktestIsMarkedWhereverTheAdviceIsShown) {
+  {
+    HistoryBuilder builder(database);
+    HistoryBuilder::Run& run =
+        builder.Start("jumpy", {{"namespace", "n"}, {"pod", "jumpy"}, {"container", "c"}});
+    builder.TickFor(8 * kDayMs, 6 * kHourMs);
+    run.values[Metric::kMemory] = 4 * kGiB;
+    builder.TickFor(kDayMs, 6 * kHourMs);
+  }
+  for (const char* format :
+       {"table", "json", "csv", "kubectl", "kubernetes", "docker", "systemd", "sbatch"}) {
+    EXPECT_THAT(
+        ReplaceAll(RunProcess(Headroom({"advise", "--db", database, "--format", format})).out,
+                   "\n  ", " "),
+        HasSubstr("its backtest failed"))
+        << format;
+  }
+  for (const char* format : {"table", "markdown", "html", "json", "csv"}) {
+    EXPECT_THAT(Report({"--format", format}).out, HasSubstr("backtest failed")) << format;
+  }
+  EXPECT_THAT(Report({}).out, HasSubstr("Gi!"));
+}
+
 // GWA-T-12, by Bitbrains IT Services, from TU Delft's Grid Workloads Archive.
+TEST_F(ReportCommandTest, NoBitbrainsMachineIsAdvisedBelowItsPeakAndTheMonthGetsNoDate) {
+  const std::string archive = OutsideTestData("bitbrains/rnd-2013-8.tar.xz");
+  if (archive.empty()) GTEST_SKIP() << "HEADROOM_TEST_DATA lacks the Bitbrains trace";
+  ASSERT_EQ(RunProcess({"tar", "-xf", archive, "-C", folder.path()}).status, 0);
+  ASSERT_EQ(
+      RunProcess(Headroom({"import", "--from", "gwa", "--db", database, folder / "2013-8"})).status,
+      0);
+  const Json report =
+      HeadroomJson({"report", "--db", database, "--node-memory=256Gi", "--node-vcores=128"});
+  int advised = 0;
+  for (const Json& row : report["workloads"]) {
+    if (row["advised_memory_limit_bytes"].is_null()) continue;
+    ++advised;
+    EXPECT_GE(row["advised_memory_limit_bytes"], row["max_memory_bytes"]) << row["workload"];
+  }
+  EXPECT_EQ(advised, 58) << "two have rows far above their own memory";
+  for (const Json& forecast : report["forecasts"]) EXPECT_EQ(forecast["runs_out"], nullptr);
+}
+
 TEST_F(ReportCommandTest, WasteOfABitbrainsMachineMatchesItsCsvFile) {
   const std::string archive = OutsideTestData("bitbrains/rnd-2013-8.tar.xz");
   if (archive.empty()) GTEST_SKIP() << "HEADROOM_TEST_DATA lacks the Bitbrains trace";
@@ -139,7 +218,7 @@ TEST_F(ReportCommandTest, ThePageDrawsSortsFindsAndPlotsInChromium) {
     const body = listing.querySelector(".scroll tbody");
     const plotted = () => listing.querySelector("h3").textContent;
     const seen = {faults, first: plotted(), rows: body.rows.length, images: document.images.length};
-    const limit = [...listing.querySelectorAll("th button")].find((b) => b.textContent === "Limit");
+    const limit = [...listing.querySelectorAll("th button")].find((b) => b.textContent === "Limit today");
     limit.click();
     limit.click();
     seen.least = body.rows[0].cells[0].textContent;

@@ -213,6 +213,26 @@ TEST_F(TopScreen, OtherPeoplesTextStaysTextAndEveryLineFitsAtAnySize) {
   }
 }
 
+TEST_F(TopScreen, ALeakShowsItsTimeLeftAndPItsProcesses) {
+  HistoryBuilder::Run& web = history.Start("web");
+  web.limits.memory_bytes = Limit::Own(100 * kMiB);
+  for (int mib = 31; mib <= 90; ++mib) {
+    web.values[Metric::kMemory] = static_cast<double>(mib * kMiB);
+    web.processes = {{"java\x1b", 7, 1, (mib - 2) * kMiB, 0.5},
+                     {.count = 3, .memory_bytes = 2 * kMiB}};
+    history.Tick(kMinuteMs);
+  }
+  Open();
+  EXPECT_THAT(Screen(), HasSubstr("full in 10m"));
+  Type("p");
+  EXPECT_THAT(Words("java"), ElementsAre("java\\x1b", "7", "1", "88Mi", "0.50"));
+  EXPECT_THAT(Words("(the rest)"), ElementsAre("(the", "rest)", "3", "2Mi", "?"));
+  Type("mm");
+  EXPECT_THAT(Words("java"), testing::Contains("86Mi"));
+  Press({kTab});
+  EXPECT_THAT(Screen(), HasSubstr("memory_bytes  max"));
+}
+
 TEST_F(TopScreen, HelpFitsTheUsualTerminalAndScrollsInASmallerOne) {
   history.Tick();
   Open();

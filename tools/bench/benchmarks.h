@@ -18,13 +18,20 @@ void BenchScrape();
 // The daemon at 100 ms with churn, readers and short retention. Returns whether it stayed flat.
 bool BenchSoak(int64_t minutes, const std::vector<std::string>& record_options);
 
-// These three keep their data in `folder` between runs.
+// These keep their data in `folder` between runs.
 // 30 simulated days of 100 containers at 5 s, in a file and in VictoriaMetrics.
 void BenchStatus(const std::filesystem::path& folder);
 // The Bitbrains month in both.
 void BenchReport(const std::filesystem::path& folder);
 // The same samples in a file, in Prometheus and in VictoriaMetrics.
 void BenchSize(const std::filesystem::path& folder);
+// False alarms and warnings on the Bitbrains month, beside the usual rules for Prometheus.
+void BenchAlerts(const std::filesystem::path& folder);
+
+// Our advice on that month beside KRR's and VPA's, each judged on the week that follows.
+void BenchAdvice(const std::filesystem::path& folder);
+// How often fleets that are drawn from that month get a date on which they run out.
+void BenchForecast(const std::filesystem::path& folder);
 
 // 400 simulated days of 100 containers through the real store, and then queries on the result.
 void BenchYear(const std::string& file);

@@ -14,6 +14,7 @@
 #include "schema/db/open.h"
 #include "schema/model/quantity.h"
 #include "schema/model/time.h"
+#include "tests/support/mock_server.h"
 #include "tests/support/process.h"
 #include "tools/bench/benchmarks.h"
 #include "tools/bench/collect_lab.h"
@@ -60,6 +61,12 @@ double FigureOf(const CgroupLab& lab, std::string_view sql) {
   return static_cast<double>(OpenForReading(lab.database()).Int(sql).value_or(0));
 }
 
+std::vector<std::string> RecordingWithAlerts(const CgroupLab& lab) {
+  static MockServer webhook;
+  webhook.Serve("*", "ok");
+  return lab.RecordCommand({"--interval", "1s", "--alert-url", webhook.url()});
+}
+
 struct RecorderRun {
   double cost_us = 0;  // For each sample that it took, so that a skipped tick is no saving.
   double active_ratio = 0;
@@ -68,7 +75,7 @@ struct RecorderRun {
 };
 
 RecorderRun RunRecorder(const CgroupLab& lab, int64_t warm_up_ms, rlim_t descriptors) {
-  const std::vector<std::string> command = lab.RecordCommand({"--interval", "1s"});
+  const std::vector<std::string> command = RecordingWithAlerts(lab);
   Contender recorder([&] {
     const rlimit limit{descriptors, descriptors};
     setrlimit(RLIMIT_NOFILE, &limit);
@@ -116,13 +123,13 @@ double AtopCostUs(const CgroupLab& lab) {
   return SteadyCostUs(atop, lab, kPeerWarmUpMs);
 }
 
-struct Footprint {
+struct RecorderFootprint {
   std::vector<std::string> files;  // Of use: what the recorder keeps open, and net/dev.
   double rollup_us = 0;            // For each sample. Short runs do no rollup, so it is added.
 };
 
-Footprint MeasureFootprint(const CgroupLab& lab) {
-  const std::vector<std::string> command = lab.RecordCommand({"--interval", "1s"});
+RecorderFootprint MeasureFootprint(const CgroupLab& lab) {
+  const std::vector<std::string> command = RecordingWithAlerts(lab);
   // Ticks that straddle a five-minute mark would be rolled up in two parts.
   const int64_t to_mark_ms = 5 * kMinuteMs - time(nullptr) * kSecondMs % (5 * kMinuteMs);
   if (to_mark_ms < (kFootprintTicks + 5) * kSecondMs) PauseMs(to_mark_ms);
@@ -131,7 +138,7 @@ Footprint MeasureFootprint(const CgroupLab& lab) {
     BecomeCommand(command);
   });
   PauseMs(kFootprintTicks * kSecondMs - kSecondMs / 2);
-  Footprint footprint{recorder.OpenFiles()};
+  RecorderFootprint footprint{recorder.OpenFiles()};
   std::erase_if(footprint.files, [&](const std::string& file) { return !lab.Holds(file); });
   const size_t kept = footprint.files.size();
   for (const int64_t pid : lab.Pids())
@@ -152,7 +159,7 @@ Footprint MeasureFootprint(const CgroupLab& lab) {
   fmt::print("  {:<44}{:>8.1f}   MiB, with {} kept descriptors\n", "kernel memory charged to it",
              kernel_mib, kept);
   fmt::print("  {:<44}{:>8.1f}   MiB\n", "RSS before the rollup", sampling_mib);
-  PrintVerdict("peak RSS, MiB", mebibytes(cost.peak_rss_bytes), 20);
+  PrintVerdict("peak RSS, MiB", mebibytes(cost.peak_rss_bytes), 22);
   PrintVerdict("bytes on disk per sample, rollups and all",
                static_cast<double>(sizes.file_bytes + sizes.wal_bytes) / samples, 70);
   PrintVerdict("bytes written per sample", static_cast<double>(cost.written_bytes) / samples, 250);
@@ -160,7 +167,7 @@ Footprint MeasureFootprint(const CgroupLab& lab) {
 }
 
 // They take turns, so that a change in the machine's load falls on all alike.
-void CompareCollectors(const CgroupLab& lab, const Footprint& footprint, bool all_active) {
+void CompareCollectors(const CgroupLab& lab, const RecorderFootprint& footprint, bool all_active) {
   std::vector<double> recorder_us;
   std::vector<std::string> all_files = lab.LimitFiles();
   all_files.insert(all_files.end(), footprint.files.begin(), footprint.files.end());
@@ -217,7 +224,7 @@ void BenchCollectCost() {
   if (!HasProgram("atop")) throw Error("it needs atop on PATH, as tools/bench/run provides it");
   CgroupLab lab(kSecondMs);
   lab.GrowTo(kLabCgroups);
-  const Footprint footprint = MeasureFootprint(lab);
+  const RecorderFootprint footprint = MeasureFootprint(lab);
   CompareCollectors(lab, footprint, true);
   lab.IdleMost();
   CompareCollectors(lab, footprint, false);

@@ -24,8 +24,8 @@ Engine StartVictoriaMetrics(const PrivateNetwork& network, const std::filesystem
 
 void SeriesUpload::Add(const Labels& labels, std::span<const int64_t> times_ms,
                        std::span<const double> values) {
-  fmt::format_to(std::back_inserter(lines_), R"({{"metric":{},"timestamps":[{}],"values":[{}]}})",
-                 LabelsToJson(labels), fmt::join(times_ms, ","), fmt::join(values, ","));
+  lines_ += fmt::format(R"({{"metric":{},"timestamps":[{}],"values":[{}]}})", LabelsToJson(labels),
+                        fmt::join(times_ms, ","), fmt::join(values, ","));
   lines_ += '\n';
   if (std::ssize(lines_) > 8 * kMiB) Send();
 }

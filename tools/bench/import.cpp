@@ -84,7 +84,7 @@ void MeasureImport(std::string_view title, std::vector<std::string> words,
   std::ranges::sort(runs, {}, &Cost::cpu_ms);
   const Cost& median = runs[runs.size() / 2];
   const int64_t rows =
-      OpenForReading(database).Int("SELECT sum(samples) FROM _container_total").value_or(0);
+      OpenForReading(database).Int("SELECT sum(samples) FROM containers").value_or(0);
   fmt::print(
       "{}: {} rows, {:.2f} s of CPU ({:.2f} to {:.2f}), {:.0f} rows per CPU second, {:.2f} s in "
       "all, peak {}\n",

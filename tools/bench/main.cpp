@@ -24,7 +24,10 @@ bool RunBenchmark(const std::string& name, const Words& rest) {
       {"scrape", BenchScrape},
       {"status", [&] { BenchStatus(folder); }},
       {"report", [&] { BenchReport(folder); }},
-      {"size", [&] { BenchSize(folder); }}};
+      {"size", [&] { BenchSize(folder); }},
+      {"alerts", [&] { BenchAlerts(folder); }},
+      {"advice", [&] { BenchAdvice(folder); }},
+      {"forecast", [&] { BenchForecast(folder); }}};
   bool found = false;
   for (const auto& [each, run] : comparisons) {
     if (name != each && name != "all") continue;

@@ -10,15 +10,7 @@
 #include "schema/db/file_state.h"
 
 namespace headroom {
-namespace {
-
-int64_t ThreadCpuUs() {
-  timespec time{};
-  if (clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time) != 0) throw Error("cannot read the CPU clock");
-  return time.tv_sec * 1'000'000 + time.tv_nsec / 1000;
-}
-
-}  // namespace
+namespace {}  // namespace
 
 double Noise(int container, int64_t unix_ms, int purpose) {
   uint64_t bits = (static_cast<uint64_t>(unix_ms) << 16) + (container << 8) + purpose;

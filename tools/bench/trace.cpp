@@ -8,11 +8,12 @@
 
 namespace headroom {
 
-Trace LoadTrace(const std::filesystem::path& folder) {
-  Trace trace{folder / "bitbrains.db"};
+Trace LoadTrace(const std::filesystem::path& folder, const std::string& name) {
+  Trace trace{folder / (name + ".db")};
   if (!std::filesystem::exists(trace.database)) {
-    const std::string archive = OutsideTestData("bitbrains/rnd-2013-8.tar.xz");
-    if (archive.empty()) throw Error("this needs $HEADROOM_TEST_DATA/bitbrains/rnd-2013-8.tar.xz");
+    const std::string packed = "bitbrains/" + name + ".tar.xz";
+    const std::string archive = OutsideTestData(packed);
+    if (archive.empty()) throw Error("this needs $HEADROOM_TEST_DATA/" + packed);
     const TempDir files;
     MeasureCommand({"tar", "-xf", archive, "-C", files.path()});
     std::filesystem::create_directories(folder);
@@ -34,7 +35,10 @@ Trace LoadTrace(const std::filesystem::path& folder) {
                     real(8),
                     real(9)});
   }
-  for (auto& [name, rows] : by_name) trace.machines.push_back(std::move(rows));
+  for (auto& [machine, rows] : by_name) {
+    trace.names.push_back(machine);
+    trace.machines.push_back(std::move(rows));
+  }
   return trace;
 }
 

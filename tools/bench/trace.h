@@ -20,12 +20,13 @@ struct Trace {
 
   std::string database;  // As `import` made it.
   std::vector<std::vector<Row>> machines;
+  std::vector<std::string> names;  // Of the machines.
 
   // Containers that follow the machines between their rows, with noise in each sample.
   [[nodiscard]] ActivityAt Replay(int64_t start_ms) const;
 };
 
-// From $HEADROOM_TEST_DATA/bitbrains/rnd-2013-8.tar.xz. It imports that into `folder` once.
-Trace LoadTrace(const std::filesystem::path& folder);
+// From $HEADROOM_TEST_DATA/bitbrains/NAME.tar.xz. It imports that into `folder` once.
+Trace LoadTrace(const std::filesystem::path& folder, const std::string& name = "rnd-2013-8");
 
 }  // namespace headroom

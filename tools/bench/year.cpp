@@ -35,7 +35,7 @@ void PrintContents(const std::string& file) {
   const FileSizes sizes = SizesOf(file);
   fmt::print("file and WAL  {:.0f} MB, with {} days of hourly rollups\n",
              static_cast<double>(sizes.file_bytes + sizes.wal_bytes) / 1e6,
-             db.Int("SELECT count(*) / 24 FROM _bucket WHERE span_ms = 3600000").value_or(0));
+             db.Int("SELECT count(*) / 24 FROM node_samples_1h").value_or(0));
   std::vector<std::pair<std::string, int64_t>> tables;
   for (Cursor rows = db.Query("SELECT name, pgsize FROM dbstat('main', 1) WHERE pgsize > 1e7");
        rows.Next();) {
@@ -44,10 +44,9 @@ void PrintContents(const std::string& file) {
   for (const auto& [table, bytes] : tables) {
     const int64_t rows = db.Int("SELECT count(*) FROM " + table).value_or(1);
     fmt::print("  {:24} {:4} MB, {:4} bytes a row\n", table, bytes / 1'000'000, bytes / rows);
-  }
-  for (const std::string table : {"_container_histogram_1h", "_container_histogram_1d"}) {
-    const auto bins = [&](std::string_view place) {
-      Cursor row = db.Query(fmt::format("SELECT cpu, memory FROM {} ORDER BY id {}", table, place));
+    if (table.find("histogram") == std::string::npos) continue;
+    const auto bins = [&db, &name = table](std::string_view place) {
+      Cursor row = db.Query(fmt::format("SELECT cpu, memory FROM {} ORDER BY id {}", name, place));
       if (!row.Next()) return size_t{0};
       return Histogram::Decode(row.Bytes(0)).bins().size() +
              Histogram::Decode(row.Bytes(1)).bins().size();
@@ -71,7 +70,7 @@ void PrintQueryTimes(const std::string& file) {
         {"sqlite3", "-readonly", file,
          fmt::format("select name, avg(cpu_cores) from samples where time > datetime('{}','-5 "
                      "minutes') group by 1",
-                     db.Text("SELECT max(time) FROM _tick"))});
+                     FormatUtc(NewestMs(db).value_or(0)))});
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 namespace headroom {
 namespace {
 
-std::string AnswerAdvise(const Arguments& arguments) {
+void AnswerAdvise(const Arguments& arguments, const Sink& sink) {
   const std::vector<std::string> changes = ChangeFormats();
   const std::string format = arguments.Text("format").value_or("");
   const bool as_change = std::ranges::find(changes, format) != changes.end();
@@ -21,7 +21,7 @@ std::string AnswerAdvise(const Arguments& arguments) {
     if (advice.workloads.empty()) fleet.notes.push_back(ExplainAbsence(fleet, selection));
   });
   RequireServable(arguments, advice.workloads.size());
-  return as_change ? RenderChange(advice, format) : RenderAdvice(advice, output);
+  sink(as_change ? RenderChange(advice, format) : RenderAdvice(advice, output));
 }
 
 }  // namespace

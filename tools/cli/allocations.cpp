@@ -4,14 +4,18 @@
 namespace headroom {
 namespace {
 
-std::string AnswerAllocations(const Arguments& arguments) {
+void AnswerAllocations(const Arguments& arguments, const Sink& sink) {
   const Output output = OutputOf(arguments);
   const Selection selection = SelectionOf(arguments);
+  const MaybeAmounts prices = PricesOf(arguments);
   Ledger ledger;
   WithFleet(arguments, 0, [&](Fleet& fleet, const Window& window) {
     ledger = QueryLedger(fleet, window, selection, arguments.Text("by").value_or(""));
+    if (HasPrices(prices) && window.length_ms() == 0) {
+      fleet.notes.emplace_back("an instant has no cost: give --window for the prices to count");
+    }
   });
-  return RenderLedger(ledger, output);
+  sink(RenderLedger(ledger, prices, output));
 }
 
 }  // namespace
@@ -21,6 +25,7 @@ Command AllocationsCommand() {
           "",
           "Allocated and available memory and vcores; over a window, the chargeback",
           Concatenate({QueryOptions("none: one instant"),
+                       PriceOptions(),
                        {{"by", "KEY",
                          "Group by node, partition, runtime, workload or a label such as queue"},
                         FormatOption()}}),

@@ -56,7 +56,8 @@ std::optional<int64_t> Arguments::DurationMs(const std::string& name, int64_t le
 
 std::optional<int64_t> Arguments::SizeBytes(const std::string& name, int64_t least_bytes) const {
   return Parsed(
-      *this, name, ParseSizeBytes, [&](int64_t bytes) { return bytes >= least_bytes; },
+      *this, name, [](std::string_view text) { return ParseSizeBytes(text); },
+      [&](int64_t bytes) { return bytes >= least_bytes; },
       "a size such as 512Mi or 4G" +
           (least_bytes > 1 ? ", of at least " + FormatBytes(static_cast<double>(least_bytes))
                            : ""));

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "recorder/collect/survey.h"
+#include "recorder/collect/host_probe.h"
 #include "recorder/os/clock.h"
 #include "recorder/os/log.h"
 #include "recorder/sources/cgroup_mounts.h"
@@ -16,18 +16,18 @@ namespace {
 
 void CheckHost(const CollectorOptions& options, Checkup& checkup) {
   using enum Checkup::Result;
-  const Survey survey = SurveyHost(options);
-  if (survey.cgroup_version == "none") {
+  const HostProbe probe = ProbeHost(options);
+  if (probe.cgroup_version == "none") {
     checkup.checks.push_back({"host", "cgroups", kFailed, NoCgroupsMessage(options.host_root)});
     return;
   }
-  checkup.checks.push_back({"host", "cgroups", kOk, survey.cgroup_version});
-  for (const Offer& offer : survey.offers) {
+  checkup.checks.push_back({"host", "cgroups", kOk, probe.cgroup_version});
+  for (const Capability& capability : probe.capabilities) {
     checkup.checks.push_back(
-        {"host", offer.source, offer.available ? kOk : kWarning, offer.detail});
+        {"host", capability.source, capability.available ? kOk : kWarning, capability.detail});
   }
   std::map<std::string, int> by_runtime;
-  for (const Observation& each : survey.batch.containers) {
+  for (const Observation& each : probe.batch.containers) {
     ++by_runtime[checkup.discovered.emplace_back(*each.identity).runtime];
   }
   std::vector<std::string> counts;
@@ -36,7 +36,7 @@ void CheckHost(const CollectorOptions& options, Checkup& checkup) {
     counts.push_back(fmt::format("{} {}", count, runtime));
   checkup.checks.push_back({"host", "containers", counts.empty() ? kWarning : kOk,
                             counts.empty() ? "none found" : Join(counts, ", ")});
-  checkup.unmatched_cgroups = survey.unmatched;
+  checkup.unmatched_cgroups = probe.unmatched;
 }
 
 int RunCheck(const Arguments& arguments) {

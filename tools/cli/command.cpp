@@ -10,10 +10,12 @@ Options Concatenate(std::initializer_list<Options> groups) {
 
 const std::vector<Command>& AllCommands() {
   static const std::vector<Command> commands{
-      RecordCommand(),      RunCommand(),     WatchCommand(),  StatusCommand(), NodeCommand(),
-      AllocationsCommand(), HistoryCommand(), EventsCommand(), WhyCommand(),    ReportCommand(),
-      AdviseCommand(),      ImportCommand(),  ExportCommand(), TopCommand(),    ServeCommand(),
-      PushCommand(),        BackupCommand(),  PruneCommand(),  CheckCommand()};
+      RecordCommand(), RunCommand(),         WatchCommand(),   StatusCommand(),
+      NodeCommand(),   AllocationsCommand(), HistoryCommand(), EventsCommand(),
+      WhyCommand(),    ProcessesCommand(),   AlertsCommand(),  ReportCommand(),
+      AdviseCommand(), EfficiencyCommand(),  CompareCommand(), ImportCommand(),
+      ExportCommand(), TopCommand(),         ServeCommand(),   PushCommand(),
+      BackupCommand(), PruneCommand(),       CheckCommand()};
   return commands;
 }
 

@@ -26,8 +26,8 @@ struct Command {
   Options options;  // --config and --help are added to these.
   // Returns the exit status. Throws UsageError or Error.
   std::function<int(const Arguments&)> run;
-  // What it would print, for a command that HTTP serves too. Without `run`, that is all it does.
-  std::function<std::string(const Arguments&)> answer;
+  // Writes the output of a command that HTTP serves too. Without `run`, that is all it does.
+  std::function<void(const Arguments&, const std::function<void(std::string_view)>& sink)> answer;
 };
 
 // In the order of the help page. Each command has a file of its own, which defines its function.
@@ -42,8 +42,12 @@ Command HistoryCommand();
 Command EventsCommand();
 Command AllocationsCommand();
 Command WhyCommand();
+Command ProcessesCommand();
+Command AlertsCommand();
 Command ReportCommand();
 Command AdviseCommand();
+Command EfficiencyCommand();
+Command CompareCommand();
 Command TopCommand();
 Command ImportCommand();
 Command ExportCommand();

@@ -13,7 +13,7 @@ std::vector<std::string> EventKinds() {
           "gap",   "clock_step", "node_resize", "storage_error", "corrupt_file"};
 }
 
-std::string AnswerEvents(const Arguments& arguments) {
+void AnswerEvents(const Arguments& arguments, const Sink& sink) {
   const Output output = OutputOf(arguments);
   const Selection selection = SelectionOf(arguments);
   const std::vector<std::string> kinds = arguments.All("kind");
@@ -22,16 +22,16 @@ std::string AnswerEvents(const Arguments& arguments) {
     if (std::ranges::find(known, kind) != known.end()) continue;
     throw UsageError("there is no kind '" + kind + "': try " + Join(known, ", "));
   }
-  Window used;
+  Plan plan;
   std::vector<RecordedEvent> events;
   WithFleet(arguments, kDayMs, [&](Fleet& fleet, const Window& window) {
-    used = window;
+    plan = PlanWithoutSamples(fleet, window);
     events = QueryEvents(fleet, window, selection, kinds);
     if (events.empty())
       fleet.notes.emplace_back("no events in this window; --window 30d looks further");
   });
   RequireServable(arguments, events.size());
-  return RenderEvents(used, events, output);
+  WriteEvents(plan, events, output, sink);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "tools/reports/export.h"
 
+#include "recorder/os/clock.h"
 #include "schema/model/quantity.h"
 #include "tools/cli/shared_options.h"
 
@@ -14,21 +15,24 @@ int RunExport(const Arguments& arguments) {
                           ? ExportFormat::kCsv
                           : ExportFormat::kJsonLines);
   const Selection selection = SelectionOf(arguments);
-  const bool bounded = arguments.Has("at") || arguments.Has("until") || arguments.Has("window");
+  const int64_t now_ms = SystemClock().Now().unix_ms;
+  WindowRequest request = WindowRequestOf(arguments, kExportAllMs, now_ms);
   std::string block = writer.Header();
-  WithFleet(arguments, kExportAllMs, [&](Fleet& fleet, Window window) {
-    // Other commands stop at the file that is furthest behind, but this one is to leave nothing
-    // out.
-    for (const Recording& recording : fleet.recordings) {
-      if (!bounded) window.to_ms = std::max(window.to_ms, recording.newest_ms);
-    }
-    ExportSamples(fleet, window, selection, [&](const ExportedSample& sample) {
-      writer.Append(sample, block);
-      if (block.size() < kExportBlockBytes) return;
-      Print(block);
-      block.clear();
-    });
-  });
+  // What is written cannot be taken back, so a file that fails on the way is exported in part.
+  Fleet fleet = OpenFleet(arguments);
+  // Other commands end at the present of the live nodes, but this one is to leave nothing out.
+  if (!request.until_ms && !arguments.Has("window") && fleet.newest_ms() >= request.since_ms) {
+    request.until_ms = fleet.newest_ms();
+  }
+  ExportSamples(fleet, ResolveWindow(fleet, request, now_ms), selection,
+                [&](const ExportedSample& sample) {
+                  writer.Append(sample, block);
+                  if (block.size() < kExportBlockBytes) return;
+                  Print(block);
+                  block.clear();
+                });
+  fleet.CloseFiles();
+  LogNotes(arguments, fleet);
   Print(block);
   return 0;
 }

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "queries/pod_traffic.h"
 #include "schema/model/text.h"
 #include "tools/cli/shared_options.h"
 #include "tools/render/plot.h"
@@ -42,7 +43,7 @@ int64_t DefaultStepMs(const Window& window, const Output& output) {
   return 0;
 }
 
-std::string AnswerHistory(const Arguments& arguments) {
+void AnswerHistory(const Arguments& arguments, const Sink& sink) {
   const Output output = OutputOf(arguments);
   const Selection selection = SelectionOf(arguments);
   if (selection.names.empty() && selection.filters.empty()) {
@@ -55,8 +56,10 @@ std::string AnswerHistory(const Arguments& arguments) {
     HistoryRequest request{metrics, step_ms.value_or(DefaultStepMs(window, output))};
     if (arguments.is_overdue) request.most_points = kMostServedRows;
     history = QueryHistory(fleet, window, selection, request);
+    if (output.format == Format::kTable) HidePauses(history.runs);
+    LendPodTraffic(fleet, window, request, history);
   });
-  return RenderHistory(history, output);
+  WriteHistory(history, output, sink);
 }
 
 }  // namespace

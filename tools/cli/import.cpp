@@ -7,10 +7,9 @@
 #include <cstdlib>
 #include <ctime>
 
-#include "recorder/ingest/cell_time.h"
+#include "recorder/ingest/table/columns.h"
 #include "recorder/os/clock.h"
 #include "recorder/os/log.h"
-#include "schema/db/json_columns.h"
 #include "schema/model/text.h"
 #include "tools/cli/shared_options.h"
 
@@ -46,8 +45,15 @@ std::optional<Zone> ImportZoneOf(const Arguments& arguments) {
   const std::optional<std::string> text = arguments.Text("zone");
   if (!text) return std::nullopt;
   if (ToLower(*text) == "utc") return Zone{};
-  if (const std::optional<int64_t> offset_ms = ParseZoneOffsetMs(*text)) {
-    return Zone{.offset_ms = *offset_ms};
+  if (std::tm offset{}; text->find_first_of("+-") == 0) {
+    // strptime wants two digits for the hour.
+    const std::string padded = std::min(text->size(), text->find(':')) % 2 == 0
+                                   ? text->substr(0, 1) + "0" + text->substr(1)
+                                   : *text;
+    const char* rest = strptime(padded.c_str(), "%z", &offset);
+    if (rest != nullptr && *rest == 0 && std::abs(offset.tm_gmtoff) <= 14L * 3600) {
+      return Zone{.offset_ms = offset.tm_gmtoff * kSecondMs};
+    }
   }
   if (*text != "local") {
     // The C library takes a name that it does not know for UTC.
@@ -104,36 +110,29 @@ PrometheusRange RangeToFetch(const Arguments& arguments) {
   return range;
 }
 
-ImportResult ImportFrom(const std::string& from, const std::string& database,
-                        const Arguments& arguments, const ImportProgress& progress) {
+const ImportFormat& ImportFormatOf(const Arguments& arguments) {
+  std::vector<std::string> names;
+  for (const ImportFormat& each : ImportFormats()) names.push_back(each.name);
+  return *std::ranges::find(ImportFormats(), arguments.Choice("from", names), &ImportFormat::name);
+}
+
+ImportRequest ImportRequestOf(const ImportFormat& format, const Arguments& arguments) {
   const ImportOptions options = ImportOptionsOf(arguments);
-  const std::vector<std::string>& inputs = arguments.operands;
-  const bool from_server = std::ranges::any_of(inputs, IsServerUrl);
-  if (from_server && from != "prometheus") {
+  const auto takes = [&](const std::string& flag) {
+    return std::ranges::count(format.flags, flag) > 0;
+  };
+  const bool from_server = std::ranges::any_of(arguments.operands, IsServerUrl);
+  if (from_server && !takes("since")) {
     throw UsageError("only --from prometheus reads a URL: give that, or download the file first");
   }
   if (!from_server) RefuseImportFlags(arguments, {"since", "until", "step"}, "files");
-  if (from == "prometheus" || from == "headroom") {
-    RefuseImportFlags(arguments, {"column", "name", "interval", "date-order", "decimal", "zone"},
-                      "--from " + from);
+  for (const ImportFormat& other : ImportFormats()) {
+    std::vector<std::string> flags = other.flags;
+    std::erase_if(flags, takes);
+    RefuseImportFlags(arguments, flags, "--from " + format.name);
   }
-  if (from == "prometheus") {
-    return ImportPrometheus(database, inputs,
-                            from_server ? RangeToFetch(arguments) : PrometheusRange{}, options,
-                            progress);
-  }
-  if (from == "headroom") {
-    RefuseImportFlags(arguments, {"node-name"}, "--from headroom");
-    if (std::ranges::count(inputs, "-") > 0) {
-      throw UsageError("a database cannot be read from standard input: name its file");
-    }
-    return ImportDatabases(database, inputs, progress);
-  }
-  if (from == "gwa" && options.name.empty() && std::ranges::count(inputs, "-") > 0) {
-    throw UsageError("a GWA machine is named by its file, and standard input is none: give --name");
-  }
-  return ImportTables(database, inputs, from == "gwa" ? TableFormat::kGwa : TableFormat::kNative,
-                      options, progress);
+  return {arguments.File("db"), arguments.operands, options,
+          from_server ? RangeToFetch(arguments) : PrometheusRange{}};
 }
 
 std::string ImportClosingLine(const ImportResult& result) {
@@ -153,19 +152,18 @@ std::string ImportClosingLine(const ImportResult& result) {
 }
 
 int RunImport(const Arguments& arguments) {
-  const std::string from = arguments.Choice("from", {"csv", "gwa", "prometheus", "headroom"});
-  const std::string database = arguments.Text("db").value_or("");
-  if (database.empty()) {
+  const ImportFormat& format = ImportFormatOf(arguments);
+  if (arguments.Text("db").value_or("").empty()) {
     throw UsageError("import needs --db FILE, since imported data cannot join a recording");
   }
   if (arguments.operands.empty())
     throw UsageError("name a file or folder to import, or - for stdin");
+  ImportRequest request = ImportRequestOf(format, arguments);
   ImportResult result;
   {
     ImportProgressLine line;
-    result = ImportFrom(from, database, arguments, [&](std::string_view activity, double share) {
-      line.Show(activity, share);
-    });
+    request.progress = std::bind_front(&ImportProgressLine::Show, &line);
+    result = Import(format, request);
   }
   for (const std::string& note : result.notes) Log(note);
   Log(ImportClosingLine(result));

@@ -5,7 +5,7 @@
 namespace headroom {
 namespace {
 
-std::string AnswerNode(const Arguments& arguments) {
+void AnswerNode(const Arguments& arguments, const Sink& sink) {
   const Output output = OutputOf(arguments);
   const Selection selection = SelectionOf(arguments);
   for (const auto& [key, value] : selection.filters) {
@@ -15,7 +15,7 @@ std::string AnswerNode(const Arguments& arguments) {
   WithFleet(arguments, 5 * kMinuteMs, [&](Fleet& fleet, const Window& window) {
     nodes = QueryNodes(fleet, window, selection);
   });
-  return RenderNodes(nodes, output);
+  sink(RenderNodes(nodes, output));
 }
 
 }  // namespace

@@ -1,12 +1,12 @@
 #include "tools/cli/parse_options.h"
 
 #include <fmt/core.h>
+#include <ini.h>
 
 #include <algorithm>
 #include <boost/program_options/errors.hpp>
 #include <boost/program_options/parsers.hpp>
 #include <boost/program_options/value_semantic.hpp>
-#include <sstream>
 
 #include "recorder/os/text_file.h"
 #include "schema/model/error.h"
@@ -78,27 +78,23 @@ void ReadFlags(const Command& command, const std::vector<std::string>& words,
   }
 }
 
-// Program_options does not know comments that start with a semicolon.
-std::string ConfigText(const std::string& file) {
-  std::string text;
-  try {
-    text = ReadTextFile(file, kLargestConfigBytes);
-  } catch (const Error& cause) {
-    throw UsageError(fmt::format("cannot read --config {}: {}", file, cause.what()));
-  }
-  text = ReplaceAll(ReplaceAll(text, "\r", "\n"), "\xc2\xa0", " ");
-  std::string kept;
-  for (std::string_view lines = text; !lines.empty();) {
-    const std::string_view line = Trim(TakeUntil(lines, '\n'));
-    if (!line.starts_with(';')) kept.append(line.substr(0, line.find(" ;"))).append("\n");
-  }
-  return kept;
-}
+struct ConfigEntry {
+  std::string section, key, value;
+};
 
-std::string Unquoted(const std::string& value) {
-  const bool quoted = value.size() >= 2 && value.front() == value.back() &&
-                      (value.front() == '"' || value.front() == '\'');
-  return quoted ? value.substr(1, value.size() - 2) : value;
+// A value is all between its quotation marks, or else all before a comment, which follows a blank.
+std::string BareValue(std::string_view value) {
+  if (value.starts_with('"') || value.starts_with('\'')) {
+    for (size_t close = value.find(value.front(), 1); close != std::string_view::npos;
+         close = value.find(value.front(), close + 1)) {
+      const std::string_view rest = Trim(value.substr(close + 1));
+      if (rest.empty() || rest.find_first_of("#;") == 0)
+        return std::string(value.substr(1, close - 1));
+    }
+  }
+  if (value.starts_with("# ") || value.starts_with("; ")) return "";
+  return std::string(
+      Trim(value.substr(0, std::min({value.find(" #"), value.find("\t#"), value.find(" ;")}))));
 }
 
 bool SwitchIsOn(const std::string& file, const std::string& name, const std::string& value) {
@@ -108,14 +104,33 @@ bool SwitchIsOn(const std::string& file, const std::string& name, const std::str
   throw UsageError(fmt::format("{}: {} takes true or false, not '{}'", file, name, value));
 }
 
-std::vector<po::option> ConfigEntries(const std::string& file) {
-  std::istringstream text(ConfigText(file));
+std::vector<ConfigEntry> ConfigEntries(const std::string& file) {
+  std::string text;
   try {
-    return po::parse_config_file(text, po::options_description(), true).options;
-  } catch (const po::invalid_config_file_syntax& failure) {
-    throw UsageError(
-        fmt::format("{}: the line '{}' should read `option = value`", file, failure.tokens()));
+    text = ReadTextFile(file, kLargestConfigBytes);
+  } catch (const Error& cause) {
+    throw UsageError(fmt::format("cannot read --config {}: {}", file, cause.what()));
   }
+  text = "\n" + ReplaceAll(ReplaceAll(ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), "\xc2\xa0", " ");
+  // inih drops whatever follows a section's name. On a line of its own, it is a key or a comment.
+  for (const Command& command : AllCommands()) {
+    text = ReplaceAll(text, "\n[" + command.name + "]", "\n[" + command.name + "]\n");
+  }
+  // An indented line is a key like any other, a URL may be long, and inih knows no quotation marks.
+  ini_allow_multiline = ini_allow_inline_comments = ini_use_stack = false;
+  ini_initial_alloc = ini_max_line = static_cast<int>(text.size()) + 3;
+  std::vector<ConfigEntry> entries;
+  const auto add = [](void* list, const char* section, const char* key, const char* value) {
+    static_cast<std::vector<ConfigEntry>*>(list)->push_back({section, key, BareValue(value)});
+    return 1;
+  };
+  if (const int bad_line = ini_parse_string(text.c_str(), add, &entries); bad_line != 0) {
+    std::string_view lines = text;
+    for (int line = 1; line < bad_line; ++line) TakeUntil(lines, '\n');
+    throw UsageError(fmt::format("{}: the line '{}' should read `option = value`", file,
+                                 Trim(TakeUntil(lines, '\n'))));
+  }
+  return entries;
 }
 
 // One file can serve all commands: each takes the keys that it knows, and those of its own section.
@@ -125,8 +140,9 @@ void ReadConfig(const Command& command, const std::string& file, Arguments& argu
     of_any_command = Concatenate({of_any_command, each.options});
   std::map<std::string, std::vector<std::string>> general;
   std::map<std::string, std::vector<std::string>> own;
-  for (const po::option& entry : ConfigEntries(file)) {
-    const std::string key = ReplaceAll(ToLower(entry.string_key), "_", "-");
+  for (const ConfigEntry& entry : ConfigEntries(file)) {
+    const std::string key = ReplaceAll(
+        ToLower(entry.section.empty() ? entry.key : entry.section + "." + entry.key), "_", "-");
     const size_t dot = key.rfind('.');
     const std::string section(Trim(dot == std::string::npos ? "" : key.substr(0, dot)));
     const std::string name = key.substr(dot + 1);
@@ -141,9 +157,10 @@ void ReadConfig(const Command& command, const std::string& file, Arguments& argu
     }
     const Option* option = FindOption(command.options, name);
     if (option == nullptr || (!for_all && section != command.name)) continue;
-    const std::string value = Unquoted(entry.value.front());
-    if (option->value_name.empty() && !SwitchIsOn(file, name, value)) continue;
+    const std::string& value = entry.value;
+    // A switch that is off has no value, and overrides the general section like any other.
     std::vector<std::string>& values = (for_all ? general : own)[name];
+    if (option->value_name.empty() && !SwitchIsOn(file, name, value)) continue;
     if (!values.empty() && !option->repeatable && values.back() != value) {
       throw UsageError(fmt::format("{}: {} is set twice; keep one", file, name));
     }
@@ -151,6 +168,7 @@ void ReadConfig(const Command& command, const std::string& file, Arguments& argu
   }
   arguments.values.merge(own);
   arguments.values.merge(general);
+  std::erase_if(arguments.values, [](const auto& entry) { return entry.second.empty(); });
 }
 
 }  // namespace

@@ -13,7 +13,7 @@
 namespace headroom {
 namespace {
 
-std::string Listing(const std::vector<std::pair<std::string, std::string>>& entries) {
+std::string HelpListing(const std::vector<std::pair<std::string, std::string>>& entries) {
   constexpr size_t kHelpWidth = 100;
   size_t width = 0;
   for (const auto& [term, help] : entries) width = std::max(width, term.size());
@@ -34,7 +34,7 @@ std::string Overview() {
       "Usage: headroom COMMAND [OPTION...]\n\nCommands:\n{}\n"
       "`headroom COMMAND --help` lists a command's options; `headroom --version` gives the "
       "version.\n",
-      Listing(entries));
+      HelpListing(entries));
 }
 
 std::string HelpFor(const Command& command) {
@@ -47,7 +47,7 @@ std::string HelpFor(const Command& command) {
   return fmt::format(
       "{}\n\n{}.\n\nOptions:\n{}",
       Trim(fmt::format("Usage: headroom {} [OPTION...] {}", command.name, command.operands)),
-      command.summary, Listing(entries));
+      command.summary, HelpListing(entries));
 }
 
 const Command& CommandNamed(const std::string& name) {
@@ -81,7 +81,7 @@ int Dispatch(const std::vector<std::string>& words) {
   const Command& command = CommandNamed(first);
   const Arguments arguments = ParseOptions(command, {words.begin() + 1, words.end()});
   if (!arguments.Has("help") && command.run) return command.run(arguments);
-  Print(arguments.Has("help") ? HelpFor(command) : command.answer(arguments));
+  arguments.Has("help") ? Print(HelpFor(command)) : command.answer(arguments, Print);
   return 0;
 }
 

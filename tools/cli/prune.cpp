@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "queries/file_health.h"
 #include "recorder/os/writer_lock.h"
 #include "recorder/store/store.h"
+#include "schema/db/file_health.h"
 #include "schema/db/file_state.h"
 #include "tools/cli/recording_options.h"
 #include "tools/cli/shared_options.h"

@@ -13,7 +13,7 @@
 namespace headroom {
 namespace {
 
-constexpr int64_t kOncePatienceMs = 30 * kSecondMs;
+constexpr int64_t kOnceTimeoutMs = 30 * kSecondMs;
 
 int RunPush(const Arguments& arguments) {
   if (!arguments.Has("url")) {
@@ -29,7 +29,7 @@ int RunPush(const Arguments& arguments) {
   Log(fmt::format("pushing {} to {}", options.database.string(), pusher.receiver_name()));
   std::stop_source stop;
   std::future<void> done = std::async(std::launch::async, [&] {
-    once ? pusher.CatchUp({kOncePatienceMs, false}, stop.get_token())
+    once ? pusher.CatchUp({kOnceTimeoutMs, false}, stop.get_token())
          : pusher.Follow({.for_admission = false}, stop.get_token());
   });
   while (done.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cctype>
 
-#include "schema/db/json_columns.h"
 #include "schema/model/text.h"
 #include "tools/metrics/series.h"
 

@@ -2,6 +2,7 @@
 
 #include "recorder/os/log.h"
 #include "recorder/service/recorder.h"
+#include "tools/cli/alerting_options.h"
 #include "tools/cli/pushing_options.h"
 #include "tools/cli/recording_options.h"
 #include "tools/cli/serving_options.h"
@@ -55,24 +56,17 @@ class Outlet {
   std::optional<Settings> settings_;
 };
 
-// Whether the first of a group of options is given, without which the others do nothing.
-bool IsAskedFor(const Arguments& arguments, const Options& group) {
-  if (arguments.Has(group.front().name)) return true;
-  for (const Option& option : group) {
-    if (!arguments.Has(option.name)) continue;
-    Log(fmt::format("--{} does nothing without --{}", option.name, group.front().name));
-  }
-  return false;
-}
-
 struct OutletOptions {
   std::optional<SiteOptions> site;
   std::optional<PushOptions> push;
+  std::optional<AlertOptions> alerts;
 
   OutletOptions(const Arguments& arguments, const std::filesystem::path& database) {
     if (IsAskedFor(arguments, ListenFlags(""))) site = SiteOptionsOf(arguments, {database});
     if (IsAskedFor(arguments, PushFlags("push-")))
       push = PushOptionsOf(arguments, "push-", database);
+    const AlertRules checked(arguments.All("alert"));
+    if (IsAskedFor(arguments, AlertFlags())) alerts = AlertOptionsOf(arguments, {database});
   }
 };
 
@@ -83,10 +77,15 @@ int RunRecord(const Arguments& arguments) {
   Outlet<PushOptions, PushThread> push(
       [](const PushOptions& settings) { return std::make_unique<PushThread>(settings); },
       [](PushThread& thread) { thread.Start(); }, outlets.push);
+  Outlet<AlertOptions, AlertSender> alerts(
+      [](const AlertOptions& settings) { return std::make_unique<AlertSender>(settings); },
+      [](AlertSender& sender) { sender.Start(); }, outlets.alerts);
+
   RecorderHooks hooks;
   hooks.on_start = [&] {
     server.Start();
     push.Start();
+    alerts.Start();
   };
   hooks.reload = [&] {
     const Arguments fresh = arguments.reread();
@@ -98,9 +97,11 @@ int RunRecord(const Arguments& arguments) {
   hooks.on_reload = [&] {
     server.Change(outlets.site);
     push.Change(outlets.push);
+    alerts.Change(outlets.alerts);
   };
   hooks.on_stop = [&] { server.running.reset(); };
   Record(options, hooks);
+  if (alerts.running) alerts.running->Finish();
   if (push.running) push.running->Finish();
   return 0;
 }
@@ -113,7 +114,9 @@ Command RecordCommand() {
                        CollectorFlags(),
                        RetentionFlags(),
                        ListenFlags("Also do as `serve` does there, such as 127.0.0.1:9738"),
-                       PushFlags("push-")}),
+                       PushFlags("push-"),
+                       AlertFlags(),
+                       {AlertRuleOption()}}),
           RunRecord};
 }
 

@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "recorder/os/log.h"
+#include "recorder/os/partial_file.h"
 #include "schema/model/quantity.h"
 #include "schema/model/text.h"
 #include "tools/cli/shared_options.h"
@@ -40,10 +41,7 @@ bool IsPartOfDatabase(const std::filesystem::path& path) {
 }
 
 void SaveReport(const std::string& file, const std::string& text) {
-  std::ofstream out(file, std::ios::binary);
-  out << text;
-  out.close();
-  if (!out) throw Error(fmt::format("cannot write {}: {}", file, LastSystemError()));
+  ReplaceFile(file, text);
   Log(fmt::format("wrote {} ({})", file, FormatBytes(static_cast<double>(text.size()))));
 }
 
@@ -66,7 +64,7 @@ std::string AnswerReport(const Arguments& arguments) {
       .by = arguments.Text("by").value_or(""),
       .policy = AdvicePolicyOf(arguments),
       .node_size = {arguments.SizeBytes("node-memory", kMiB), arguments.Cores("node-vcores")},
-      .prices = {arguments.Number("price-gib-hour"), arguments.Number("price-core-hour")},
+      .prices = PricesOf(arguments),
       .plots = format == "html"};
   const Selection selection = SelectionOf(arguments);
   CapacityReport report;
@@ -99,17 +97,17 @@ Command ReportCommand() {
       "The capacity report: waste, risk, peaks, and when the machines run out",
       Concatenate(
           {QueryOptions("30d"),
+           PriceOptions(),
            {{"by", "KEY", "Also group by node, partition, runtime or a label such as namespace"},
-            {"price-core-hour", "PRICE", "What a core costs an hour, in any currency"},
-            {"price-gib-hour", "PRICE", "What a GiB of memory costs an hour"},
-            {"node-memory", "SIZE", "Pack into nodes with this much (default: the largest's)"},
-            {"node-vcores", "CPUS", "Pack into nodes with this many (default: the largest's)"},
+            {"node-memory", "SIZE",
+             "The node to pack into (default: the largest), and the size of imported nodes"},
+            {"node-vcores", "CPUS", "The same for its CPUs"},
             PolicyOption(),
             FormatOption(", markdown, html"),
             {"output", "FILE", "Write it here; .html, .md, .json or .csv sets the format", false,
              'o'}}}),
       RunReport,
-      AnswerReport};
+      [](const Arguments& arguments, const Sink& sink) { sink(AnswerReport(arguments)); }};
 }
 
 }  // namespace headroom

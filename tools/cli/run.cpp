@@ -10,11 +10,11 @@ namespace {
 int RunAndRecord(const Arguments& arguments) {
   const std::vector<std::string>& words = arguments.operands;
   if (words.empty()) throw UsageError("run needs a command, as in `headroom run -- make -j4`");
-  GuestTerms terms = GuestTermsOf(arguments);
+  AgentSpec terms = AgentSpecOf(arguments);
   if (terms.name.empty()) terms.name = std::filesystem::path(words.front()).filename();
   try {
     return RecordTree(arguments, std::move(terms),
-                      [&](const GuestOptions& options) { return RunTree(words, options); });
+                      [&](const AgentOptions& options) { return RunTree(words, options); });
   } catch (const CannotStart& failure) {
     Log(failure.what());
     return failure.status();

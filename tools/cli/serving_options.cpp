@@ -47,7 +47,9 @@ CommandRoute RouteOf(const Command& command, const SiteOptions& options,
             Arguments arguments = ArgumentsOfRequest(command, request);
             arguments.values["db"] = databases;
             arguments.values["format"] = {format};
-            return command.answer(arguments);
+            std::string body;
+            command.answer(arguments, [&](std::string_view text) { body += text; });
+            return body;
           }};
 }
 

@@ -1,6 +1,7 @@
 #include "tools/cli/shared_options.h"
 
 #include <fmt/core.h>
+#include <malloc.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -51,24 +52,16 @@ Style TerminalStyle() {
   return style;
 }
 
-WindowRequest WindowRequestOf(const Arguments& arguments, int64_t default_window_ms,
-                              int64_t now_ms) {
-  if (arguments.Has("at") && arguments.Has("until")) {
-    throw UsageError("--at and --until both end the window: give one of them");
-  }
-  if (arguments.Has("window") && arguments.Has("since")) {
-    throw UsageError("--window and --since both start the window: give one of them");
-  }
-  const WindowRequest request{arguments.TimeMs("since", now_ms),
-                              arguments.TimeMs(arguments.Has("at") ? "at" : "until", now_ms),
-                              arguments.DurationMs("window").value_or(default_window_ms)};
-  if (request.since_ms && request.until_ms && *request.since_ms >= *request.until_ms) {
-    throw UsageError("--since must be before the window's end");
-  }
-  return request;
-}
-
 }  // namespace
+
+bool IsAskedFor(const Arguments& arguments, const Options& group) {
+  if (arguments.Has(group.front().name)) return true;
+  for (const Option& option : group) {
+    if (!arguments.Has(option.name)) continue;
+    Log(fmt::format("--{} does nothing without --{}", option.name, group.front().name));
+  }
+  return false;
+}
 
 Option DatabaseOption() {
   return {"db", "FILE",
@@ -109,38 +102,83 @@ Output OutputOf(const Arguments& arguments, const std::vector<std::string>& more
   return {formats.at(arguments.Choice("format", choices)), TerminalStyle()};
 }
 
+Option AtOption(const std::string& meaning) {
+  return {"at", "TIME",
+          meaning +
+              " (default: the newest sample). ISO 8601, 03:12, Unix seconds, or 2h for "
+              "two hours ago; local time unless it has a zone"};
+}
+
+Option FilterOption() {
+  return {"filter", "KEY=VALUE",
+          "Only this node, partition, runtime, workload or label; the value may be a glob", true};
+}
+
 Options QueryOptions(const std::string& default_window) {
-  return {
-      DatabasesOption(),
-      {"window", "DURATION", fmt::format("Length of the window (default {})", default_window)},
-      {"at", "TIME",
-       "End of the window (default: the newest sample). ISO 8601, 03:12, Unix seconds, or 2h for "
-       "two hours ago; local time unless it has a zone"},
-      {"since", "TIME", "Start of the window, in place of --window"},
-      {"until", "TIME", "The same as --at"},
-      {"filter", "KEY=VALUE",
-       "Only this node, partition, runtime, workload or label; the value may be a glob", true}};
+  return {DatabasesOption(),
+          {"window", "DURATION", fmt::format("Length of the window (default {})", default_window)},
+          AtOption("End of the window"),
+          {"since", "TIME", "Start of the window, in place of --window"},
+          {"until", "TIME", "The same as --at"},
+          FilterOption()};
 }
 
 Selection SelectionOf(const Arguments& arguments) {
   return {arguments.operands, arguments.Pairs("filter")};
 }
 
-void WithFleet(const Arguments& arguments, int64_t default_window_ms,
-               const std::function<void(Fleet&, const Window&)>& query) {
+WindowRequest WindowRequestOf(const Arguments& arguments, int64_t default_window_ms,
+                              int64_t now_ms) {
+  if (arguments.Has("at") && arguments.Has("until")) {
+    throw UsageError("--at and --until both end the window: give one of them");
+  }
+  if (arguments.Has("window") && arguments.Has("since")) {
+    throw UsageError("--window and --since both start the window: give one of them");
+  }
+  const WindowRequest request{arguments.TimeMs("since", now_ms),
+                              arguments.TimeMs(arguments.Has("at") ? "at" : "until", now_ms),
+                              arguments.DurationMs("window").value_or(default_window_ms)};
+  if (request.since_ms && request.until_ms && *request.since_ms >= *request.until_ms) {
+    throw UsageError("--since must be before the window's end");
+  }
+  return request;
+}
+
+Fleet OpenFleet(const Arguments& arguments) {
+  RaiseDescriptorLimit();
+  // Each file that is closed frees thousands of small blocks, which glibc's fast bins slow down.
+  mallopt(M_MXFAST, 0);
+  return Fleet(DatabasesOf(arguments), arguments.is_overdue);
+}
+
+void LogNotes(const Arguments& arguments, const Fleet& fleet) {
+  if (arguments.is_overdue) return;
+  for (const std::string& note : AllNotes(fleet)) Log(note);
+}
+
+std::unique_ptr<Fleet> WithFleet(const Arguments& arguments, int64_t default_window_ms,
+                                 const std::function<void(Fleet&, const Window&)>& query) {
   const int64_t now_ms = SystemClock().Now().unix_ms;
   const WindowRequest request = WindowRequestOf(arguments, default_window_ms, now_ms);
-  RaiseDescriptorLimit();
-  Fleet fleet = OpenFleet(DatabasesOf(arguments), &arguments.is_overdue);
-  query(fleet, ResolveWindow(fleet, request, now_ms));
-  if (arguments.is_overdue) return;
-  for (const std::string& note : fleet.notes) Log(note);
+  auto fleet = std::make_unique<Fleet>(OpenFleet(arguments));
+  fleet->Answer([&] { query(*fleet, ResolveWindow(*fleet, request, now_ms)); });
+  LogNotes(arguments, *fleet);
+  return fleet;
 }
 
 void RequireServable(const Arguments& arguments, size_t rows) {
   if (!arguments.is_overdue || std::cmp_less_equal(rows, kMostServedRows)) return;
   throw TooLarge(
       fmt::format("that is over {} rows: give a filter or a shorter window", kMostServedRows));
+}
+
+Options PriceOptions() {
+  return {{"price-core-hour", "PRICE", "What a core costs an hour, in any currency"},
+          {"price-gib-hour", "PRICE", "What a GiB of memory costs an hour"}};
+}
+
+MaybeAmounts PricesOf(const Arguments& arguments) {
+  return {arguments.Number("price-gib-hour"), arguments.Number("price-core-hour")};
 }
 
 Option PolicyOption() {
@@ -154,7 +192,7 @@ AdvicePolicy AdvicePolicyOf(const Arguments& arguments) {
   return *std::ranges::find(kAdvicePolicies, arguments.Choice("policy", names), PolicyName);
 }
 
-void Print(const std::string& text) {
+void Print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw Error("cannot write the output: " + LastSystemError());
   }

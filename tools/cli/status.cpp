@@ -1,20 +1,31 @@
 #include "tools/reports/status.h"
 
+#include "queries/alerts/alerts.h"
+#include "queries/pod_traffic.h"
 #include "tools/cli/shared_options.h"
 #include "tools/reports/yarn_status.h"
 
 namespace headroom {
 namespace {
 
-std::string AnswerStatus(const Arguments& arguments) {
+// About 80 MiB. A longer answer is streamed, which reads the window twice.
+constexpr size_t kMostHeldRuns = 12'000;
+
+void AnswerStatus(const Arguments& arguments, const Sink& sink) {
   const Output output = OutputOf(arguments, {"yarn"});
   const Selection selection = SelectionOf(arguments);
+  const bool lends_traffic = output.format != Format::kTable && !selection.names.empty();
   Status status;
-  WithFleet(arguments, 5 * kMinuteMs, [&](Fleet& fleet, const Window& window) {
-    status = QueryStatus(fleet, window, selection);
-  });
-  RequireServable(arguments, status.containers.size());
-  return output.format == Format::kYarn ? RenderYarnStatus(status) : RenderStatus(status, output);
+  const auto open_files =
+      WithFleet(arguments, 5 * kMinuteMs, [&](Fleet& fleet, const Window& window) {
+        status = QueryStatus(fleet, window, selection, lends_traffic ? SIZE_MAX : kMostHeldRuns);
+        AddTimeLeft(fleet, status);
+        if (lends_traffic) LendPodTraffic(fleet, window, status);
+      });
+  if (!status.stream) open_files->CloseFiles();
+  RequireServable(arguments, status.count);
+  output.format == Format::kYarn ? WriteYarnStatus(status, sink)
+                                 : WriteStatus(status, output, sink);
 }
 
 }  // namespace

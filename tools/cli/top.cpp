@@ -42,17 +42,14 @@ int RunTop(const Arguments& arguments) {
 }  // namespace
 
 Command TopCommand() {
-  Options options = QueryOptions("");
-  std::erase_if(options,
-                [](const Option& each) { return each.name != "db" && each.name != "filter"; });
-  return {
-      "top", "", "A full-screen view of the containers against their limits, live or replayed",
-      Concatenate({options,
-                   {{"at", "TIME",
-                     "Start the replay here (default: follow the newest sample). ISO 8601, "
-                     "03:12, Unix seconds, or 2h for two hours ago"},
-                    {"refresh", "DURATION", "How often to look for new samples (default 1s)"}}}),
-      RunTop};
+  return {"top",
+          "",
+          "A full-screen view of the containers against their limits, live or replayed",
+          {DatabasesOption(),
+           FilterOption(),
+           AtOption("Start the replay here"),
+           {"refresh", "DURATION", "How often to look for new samples (default 1s)"}},
+          RunTop};
 }
 
 }  // namespace headroom

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <fstream>
 
+#include "recorder/agent/delivery.h"
 #include "recorder/naming/yarn.h"
 #include "recorder/os/log.h"
-#include "recorder/service/guest_delivery.h"
-#include "schema/db/json_columns.h"
+#include "recorder/os/partial_file.h"
 #include "schema/model/quantity.h"
+#include "schema/model/text.h"
 #include "tools/cli/shared_options.h"
 #include "tools/reports/run_summary.h"
 
@@ -22,21 +22,21 @@ constexpr double kDefaultVmemRatio = 2.1;
 Labels TreeLabelsOf(const Arguments& arguments) {
   Labels labels;
   for (const auto& [key, value] : arguments.Pairs("label")) {
-    if (ValidUtf8(key).size() + ValidUtf8(value).size() > kLongestGuestLabelBytes) {
-      throw UsageError(fmt::format("a --label may have {} bytes at most", kLongestGuestLabelBytes));
+    if (ValidUtf8(key).size() + ValidUtf8(value).size() > kLongestAgentLabelBytes) {
+      throw UsageError(fmt::format("a --label may have {} bytes at most", kLongestAgentLabelBytes));
     }
     labels[ValidUtf8(key)] = ValidUtf8(value);
   }
-  if (labels.size() > kMostGuestLabels) {
-    throw UsageError(fmt::format("--label may be given {} times at most", kMostGuestLabels));
+  if (labels.size() > kMostAgentLabels) {
+    throw UsageError(fmt::format("--label may be given {} times at most", kMostAgentLabels));
   }
   return labels;
 }
 
 std::optional<double> TreeCoresOf(const Arguments& arguments, const std::string& name) {
   const std::optional<double> cores = arguments.Cores(name);
-  if (cores && (*cores < kFewestGuestCores || *cores > kMostGuestCores)) {
-    arguments.Reject(name, fmt::format("a number from 1m to {}", kMostGuestCores));
+  if (cores && (*cores < kFewestAgentCores || *cores > kMostAgentCores)) {
+    arguments.Reject(name, fmt::format("a number from 1m to {}", kMostAgentCores));
   }
   return cores;
 }
@@ -45,7 +45,7 @@ std::optional<double> TreeCoresOf(const Arguments& arguments, const std::string&
 std::filesystem::path TreeDatabaseOf(const Arguments& arguments) {
   try {
     const std::filesystem::path readable = DatabaseOf(arguments);
-    return RecorderTakesGuests(readable) ? readable : DatabaseToRecord(arguments);
+    return RecorderTakesAgents(readable) ? readable : DatabaseToRecord(arguments);
   } catch (const UsageError& failure) {
     if (arguments.Has("db")) throw;
     Log(fmt::format("cannot record: {}", failure.what()));
@@ -54,10 +54,11 @@ std::filesystem::path TreeDatabaseOf(const Arguments& arguments) {
 }
 
 void WriteRunSummary(const std::string& file, const RunSummary& summary) {
-  std::ofstream output(file);
-  output << summary.JsonText();
-  output.close();
-  if (!output) Log(fmt::format("cannot write --summary {}: {}", file, LastSystemError()));
+  try {
+    ReplaceFile(file, summary.JsonText());
+  } catch (const Error& failure) {
+    Log(fmt::format("--summary: {}", failure.what()));  // The command's exit status stands.
+  }
 }
 
 }  // namespace
@@ -77,33 +78,33 @@ Options TreeFlags() {
        "rss (default), or pss, which divides shared pages but is slow for huge processes"}};
 }
 
-GuestTerms GuestTermsOf(const Arguments& arguments) {
-  GuestTerms terms{.name = ValidUtf8(arguments.Text("name").value_or("")),
-                   .labels = TreeLabelsOf(arguments),
-                   .pss = arguments.Choice("memory-basis", {"rss", "pss"}) == "pss",
-                   .interval_ms = arguments.DurationMs("interval", 100).value_or(kSecondMs),
-                   .memory_bytes = arguments.SizeBytes("memory"),
-                   .cpu_cores = TreeCoresOf(arguments, "cpus"),
-                   .vcores = TreeCoresOf(arguments, "vcores")};
-  if (terms.interval_ms > kDayMs) arguments.Reject("interval", "at most 1d");
-  if (arguments.Has("name") && (terms.name.empty() || terms.name.size() > kLongestGuestNameBytes)) {
-    arguments.Reject("name", fmt::format("1 to {} bytes", kLongestGuestNameBytes));
+AgentSpec AgentSpecOf(const Arguments& arguments) {
+  AgentSpec spec{.name = ValidUtf8(arguments.Text("name").value_or("")),
+                 .labels = TreeLabelsOf(arguments),
+                 .pss = arguments.Choice("memory-basis", {"rss", "pss"}) == "pss",
+                 .interval_ms = arguments.DurationMs("interval", 100).value_or(kSecondMs),
+                 .memory_bytes = arguments.SizeBytes("memory"),
+                 .cpu_cores = TreeCoresOf(arguments, "cpus"),
+                 .vcores = TreeCoresOf(arguments, "vcores")};
+  if (spec.interval_ms > kDayMs) arguments.Reject("interval", "at most 1d");
+  if (arguments.Has("name") && (spec.name.empty() || spec.name.size() > kLongestAgentNameBytes)) {
+    arguments.Reject("name", fmt::format("1 to {} bytes", kLongestAgentNameBytes));
   }
   const double ratio = arguments.Number("vmem-ratio").value_or(kDefaultVmemRatio);
   if (ratio < 1 || ratio > 1e6) arguments.Reject("vmem-ratio", "a number from 1 to a million");
-  if (terms.memory_bytes) {
-    if (*terms.memory_bytes > kMostGuestBytes) arguments.Reject("memory", "a smaller size");
-    terms.vmem_bytes = std::min(YarnVmemLimitBytes(*terms.memory_bytes, ratio), kMostGuestBytes);
+  if (spec.memory_bytes) {
+    if (*spec.memory_bytes > kMostAgentBytes) arguments.Reject("memory", "a smaller size");
+    spec.vmem_bytes = std::min(YarnVmemLimitBytes(*spec.memory_bytes, ratio), kMostAgentBytes);
   }
-  return terms;
+  return spec;
 }
 
-int RecordTree(const Arguments& arguments, GuestTerms terms,
-               const std::function<GuestResult(const GuestOptions&)>& record) {
+int RecordTree(const Arguments& arguments, AgentSpec spec,
+               const std::function<AgentResult(const AgentOptions&)>& record) {
   RunSummary summary;
-  const GuestOptions options{TreeDatabaseOf(arguments), std::move(terms),
+  const AgentOptions options{TreeDatabaseOf(arguments), std::move(spec),
                              [&](const Batch& batch) { summary.Add(batch); }};
-  const GuestResult result = record(options);
+  const AgentResult result = record(options);
   const std::string text = summary.Text(result.stored ? options.database.string() : "");
   // A closed stderr must not change the command's exit status.
   static_cast<void>(std::fputs(text.c_str(), stderr));

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "recorder/service/guest.h"
+#include "recorder/agent/agent.h"
 #include "tools/cli/command.h"
 
 namespace headroom {
@@ -11,9 +11,9 @@ namespace headroom {
 
 Options TreeFlags();
 // The name is empty if none is given.
-GuestTerms GuestTermsOf(const Arguments& arguments);
+AgentSpec AgentSpecOf(const Arguments& arguments);
 // Calls `record` with the options, prints the summary, and returns the exit status.
-int RecordTree(const Arguments& arguments, GuestTerms terms,
-               const std::function<GuestResult(const GuestOptions&)>& record);
+int RecordTree(const Arguments& arguments, AgentSpec spec,
+               const std::function<AgentResult(const AgentOptions&)>& record);
 
 }  // namespace headroom

@@ -9,8 +9,8 @@ int WatchAndRecord(const Arguments& arguments) {
   if (!given) throw UsageError("watch needs a process, as in `headroom watch --pid 1234`");
   const int64_t pid = ParseCount(*given).value_or(0);
   if (pid == 0) arguments.Reject("pid", "a process id");
-  return RecordTree(arguments, GuestTermsOf(arguments),
-                    [&](const GuestOptions& options) { return WatchTree(pid, options); });
+  return RecordTree(arguments, AgentSpecOf(arguments),
+                    [&](const AgentOptions& options) { return WatchTree(pid, options); });
 }
 
 }  // namespace

@@ -4,20 +4,25 @@
 # shellcheck disable=SC2034
 BUILD_PACKAGES=(g++ cmake ninja-build libsqlite3-dev libsqlitecpp-dev libboost-program-options-dev
   libfmt-dev nlohmann-json3-dev libcurl4-openssl-dev libcsv-dev libprotozero-dev libsnappy-dev
-  libncurses-dev sqlite3)
+  libinih-dev libutf8proc-dev libncurses-dev sqlite3)
 TEST_PACKAGES=(libgtest-dev libgmock-dev xz-utils git make faketime tmux)
 # For the tests that only root can run.
 ROOT_TEST_PACKAGES=(runc busybox-static iproute2)
-GUEST_PACKAGES=(qemu-system-x86 cpio sqlite3 "${ROOT_TEST_PACKAGES[@]}")
-# Unpacked for the guest, and never installed.
-GUEST_ONLY_PACKAGES=(docker.io containerd libdevmapper1.02.1)
+GUEST_PACKAGES=(qemu-system-x86 cpio sqlite3 jq curl openssl "${ROOT_TEST_PACKAGES[@]}")
+# Unpacked for the guest with what they depend on, and never installed.
+GUEST_ONLY_PACKAGES=(docker.io containerd containernetworking-plugins podman crun slurmd slurmctld
+  slurm-client systemd dbus dbus-user-session libpam-systemd adduser)
 PACKAGING_PACKAGES=(dpkg-dev file groff-base)
-LINT_PACKAGES=(clang-format-19 clang-tidy-19 shellcheck)
-FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev)
+LINT_PACKAGES=(clang-format-19 shellcheck)
+SANITIZER_PACKAGES=(clang-19 libclang-rt-19-dev)
 
-# Peers for tests and benchmarks. Installed, the first three would each start a daemon.
-UNPACKED_PEERS=(prometheus victoria-metrics atop)
+# Peers for tests and benchmarks. Installed, they would each start a daemon.
+UNPACKED_PEERS=(prometheus prometheus-alertmanager victoria-metrics atop)
 PEER_PACKAGES=(wrk curl openssl iproute2 libzstd1)
+# From conda-forge: Debian has no kubelet or kube-apiserver.
+KUBERNETES_PACKAGES=(kubernetes-node=1.34 kubernetes-server=1.34 kubernetes-client=1.34 etcd)
+# From conda-forge: Debian's clang-tidy also checks the libraries' headers, in thrice the time.
+CLANG_TIDY_PACKAGES=(clang-tools=22.1 clang-22=22.1)
 
 update_package_lists() {
   if ((EUID == 0)); then apt-get update -qq; else sudo apt-get update -qq; fi
@@ -55,7 +60,7 @@ download_packages() { apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$@
 provide_peers() {
   local folder=$PWD/build/peers package
   install_packages "${PEER_PACKAGES[@]}"
-  [[ -e $folder/complete ]] || (
+  [[ $(cat "$folder/holds" 2>/dev/null) == "${UNPACKED_PEERS[*]}" ]] || (
     echo "Unpacking ${UNPACKED_PEERS[*]} into $folder" >&2
     rm -rf "$folder"
     mkdir -p "$folder"
@@ -63,9 +68,26 @@ provide_peers() {
     download_packages "${UNPACKED_PEERS[@]}" ||
       { update_package_lists && download_packages "${UNPACKED_PEERS[@]}"; }
     for package in ./*.deb; do dpkg -x "$package" . && rm "$package"; done
-    touch complete
+    echo "${UNPACKED_PEERS[*]}" >holds
   )
   export PATH=$folder/usr/bin:$PATH
+}
+
+# install_from_conda_forge FOLDER PACKAGE...: does nothing the second time. Needs micromamba.
+install_from_conda_forge() {
+  local folder=$1
+  shift
+  [[ $(cat "$folder/holds" 2>/dev/null) != "$*" ]] || return 0
+  echo "Installing $* from conda-forge into $folder" >&2
+  rm -rf "$folder"
+  micromamba create -y -q -p "$folder" -c conda-forge "$@"
+  echo "$*" >"$folder/holds"
+}
+
+# Puts kubelet, kube-apiserver, kubectl and etcd on PATH, from build/kubernetes.
+provide_kubernetes() {
+  install_from_conda_forge "$PWD/build/kubernetes" "${KUBERNETES_PACKAGES[@]}"
+  export PATH=$PWD/build/kubernetes/bin:$PATH
 }
 
 # build FOLDER [CMAKE_OPTION...]: configures and builds, with Ninja and ccache where possible.

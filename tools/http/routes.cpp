@@ -17,6 +17,8 @@ namespace {
 
 // Counters are kept up to date between scrapes only while someone scrapes.
 constexpr int64_t kScrapersGoneAfterMs = 5 * kMinuteMs;
+// That takes at most a hundredth of a core, however many files there are.
+constexpr int64_t kRestOverWork = 100;
 
 class Site {
  public:
@@ -46,14 +48,17 @@ class Site {
     return response;
   }
 
-  void Tend(const Impatience& is_stopping) {
-    if (SystemClock().Now().monotonic_ms - scraped_ms_ > kScrapersGoneAfterMs) {
+  void Tend(const CancellationCheck& is_stopping) {
+    const int64_t now_ms = SystemClock().Now().monotonic_ms;
+    if (!scraped_ms_ || now_ms - *scraped_ms_ > kScrapersGoneAfterMs) {
       feed_ = {};
       return;
     }
     try {
-      Fleet fleet = OpenFleet(options_.databases, &is_stopping);
+      if (now_ms < rest_until_ms_ || !changes_.MayHaveChanged(options_.databases)) return;
+      Fleet fleet(options_.databases, is_stopping);
       feed_.CatchUp(fleet);
+      rest_until_ms_ = now_ms + (kRestOverWork * (SystemClock().Now().monotonic_ms - now_ms));
     } catch (const std::exception&) {
       feed_ = {};  // The next scrape meets the same failure, and reports it.
     }
@@ -83,11 +88,11 @@ class Site {
 
   Response AnswerOwnRoute(const Request& request) {
     const Instant now = SystemClock().Now();
-    Fleet fleet = OpenFleet(options_.databases, &request.is_overdue);
+    Fleet fleet(options_.databases, request.is_overdue);
     if (request.path == "/metrics") {
       scraped_ms_ = now.monotonic_ms;
       const std::shared_ptr<const std::string> text = feed_.Scrape(fleet, now.unix_ms);
-      for (const std::string& note : fleet.notes) LogOnce(note);
+      for (const std::string& note : AllNotes(fleet)) LogOnce(note);
       return {200, "text/plain; version=0.0.4; charset=utf-8", text};
     }
     if (request.path == "/healthz") {
@@ -103,9 +108,11 @@ class Site {
   const SiteOptions options_;
   const std::map<std::string, CommandRoute> commands_;
   const Response live_page_ = Reply(200, kHtmlType, RenderLivePage());
-  // These two belong to the thread of the urgent requests.
+  // These belong to the thread of the urgent requests.
   MetricsFeed feed_;
-  int64_t scraped_ms_ = SystemClock().Now().monotonic_ms;
+  FileChanges changes_;
+  std::optional<int64_t> scraped_ms_;
+  int64_t rest_until_ms_ = 0;
 };
 
 }  // namespace

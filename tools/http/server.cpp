@@ -4,12 +4,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <boost/archive/iterators/binary_from_base64.hpp>
+#include <boost/archive/iterators/transform_width.hpp>
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <boost/beast/core/detail/base64.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/read.hpp>
@@ -45,14 +46,23 @@ std::string TokenIn(std::string_view authorization) {
   const std::string scheme = ToLower(TakeUntil(authorization, ' '));
   const std::string_view given = Trim(authorization);
   if (scheme != "basic") return scheme == "bearer" ? std::string(given) : "";
-  std::string pair(given.size(), '\0');
-  pair.resize(boost::beast::detail::base64::decode(pair.data(), given.data(), given.size()).first);
-  return pair.substr(pair.find(':') + 1);
+  namespace base64 = boost::archive::iterators;
+  using Decoder =
+      base64::transform_width<base64::binary_from_base64<std::string_view::iterator>, 8, 6>;
+  const std::string_view digits = given.substr(0, given.find('='));
+  try {
+    std::string pair(digits.size() * 3 / 4, '\0');
+    std::copy_n(Decoder(digits.begin()), pair.size(), pair.begin());
+    return pair.substr(pair.find(':') + 1);
+  } catch (const base64::dataflow_exception&) {
+    return "";
+  }
 }
 
 }  // namespace
 
 // One client. Its fields belong to the network's thread.
+// NOLINTNEXTLINE(misc-use-internal-linkage): GCC refuses that for the type of a member of Engine.
 struct Link {
   using Parser = http::request_parser<http::empty_body>;
   enum class Phase : uint8_t { kReading, kAnswering, kWriting };

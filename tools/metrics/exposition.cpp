@@ -54,9 +54,9 @@ std::string RenderExposition(std::span<const SeriesGroup> groups,
     const bool counter = family.kind == Family::Kind::kCounter;
     std::string heading = fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", family.name, family.help,
                                       counter ? "counter" : "gauge");
-    const auto& [part, whole] = family.part;
-    const std::string opening = fmt::format(
-        "{}{{{}", family.name, part.empty() ? "" : fmt::format("{}=\"{}\",", part, whole));
+    std::string opening = fmt::format("{}{{", family.name);
+    for (const auto& [key, value] : family.labels)
+      opening += fmt::format(R"({}="{}",)", key, value);
     for (size_t place = 0; place < groups.size(); ++place) {
       const std::optional<double>& value = groups[place].values[index];
       if (!value) continue;

@@ -12,18 +12,6 @@ using Figure = std::optional<double>;
 constexpr double kCpuPeriodUs = 100'000;
 constexpr double kSharesPerCore = 1024;
 
-Family Recorded(std::string_view name, Metric metric, std::string_view help,
-                std::pair<std::string_view, std::string_view> part = {}) {
-  const MetricInfo& info = Info(metric);
-  return {name,
-          help,
-          info.accumulates() ? Family::Kind::kCounter : Family::Kind::kGauge,
-          info.of_containers ? Holder::kContainer : Holder::kMachine,
-          metric,
-          nullptr,
-          part};
-}
-
 Family OfContainer(std::string_view name, std::string_view help, Figure (*compute)(const Facts&)) {
   return {name, help, Family::Kind::kGauge, Holder::kContainer, {}, compute};
 }
@@ -48,36 +36,18 @@ Figure HealthFigure(const Facts& facts) {
   return health ? Figure(static_cast<double>((*health).*kField) / kPerUnit) : std::nullopt;
 }
 
-std::vector<Family> CadvisorUse() {
-  using enum Metric;
-  // Dashboards pick real disks by a pattern such as /dev.+
-  const std::pair<std::string_view, std::string_view> disks{"device", "/dev/all"};
-  const std::pair<std::string_view, std::string_view> interfaces{"interface", "all"};
-  return {Recorded("container_cpu_usage_seconds_total", kCpu, "CPU time used", {"cpu", "total"}),
-          Recorded("container_cpu_system_seconds_total", kCpuSystem, "CPU time used in the kernel"),
-          Recorded("container_cpu_cfs_periods_total", kCpuPeriods,
-                   "Quota periods in which it wanted CPU"),
-          Recorded("container_cpu_cfs_throttled_periods_total", kCpuThrottledPeriods,
-                   "Quota periods in which it ran out of quota"),
-          Recorded("container_memory_working_set_bytes", kMemory,
-                   "Working set of a cgroup, or RSS of a process tree"),
-          Recorded("container_memory_usage_bytes", kMemoryUsage, "Memory with the page cache"),
-          Recorded("container_memory_rss", kMemoryAnon, "Anonymous memory in bytes"),
-          Recorded("container_memory_cache", kMemoryFile, "Page cache in bytes"),
-          Recorded("container_memory_swap", kSwap, "Swap in use in bytes"),
-          Recorded("container_memory_max_usage_bytes", kMemoryPeak, "The kernel's high-water mark"),
-          Recorded("container_oom_events_total", kOomKills, "Processes killed for lack of memory"),
-          Recorded("container_fs_reads_bytes_total", kDiskRead, "Read from all disks", disks),
-          Recorded("container_fs_writes_bytes_total", kDiskWrite, "Written to all disks", disks),
-          Recorded("container_network_receive_bytes_total", kNetRx, "Received", interfaces),
-          Recorded("container_network_transmit_bytes_total", kNetTx, "Sent", interfaces),
-          Recorded("container_pressure_cpu_waiting_seconds_total", kCpuPressure,
-                   "Time with some task waiting for CPU"),
-          Recorded("container_pressure_memory_waiting_seconds_total", kMemoryPressure,
-                   "Time with some task waiting for memory"),
-          Recorded("container_pressure_io_waiting_seconds_total", kIoPressure,
-                   "Time with some task waiting for I/O"),
-          Recorded("container_threads", kPids, "Tasks, threads included")};
+std::vector<Family> RecordedFamilies() {
+  std::vector<Family> families;
+  for (const MetricInfo& info : kMetrics) {
+    if (info.series.name.empty()) continue;
+    std::vector labels{info.series.part, info.series.selector[0], info.series.selector[1]};
+    std::erase(labels, SeriesLabel());
+    families.push_back({info.series.name, info.series.help,
+                        info.accumulates() ? Family::Kind::kCounter : Family::Kind::kGauge,
+                        info.of_containers ? Holder::kContainer : Holder::kMachine, info.metric,
+                        nullptr, std::move(labels)});
+  }
+  return families;
 }
 
 std::vector<Family> CadvisorSpecs() {
@@ -116,8 +86,7 @@ std::vector<Family> CadvisorSpecs() {
 }
 
 std::vector<Family> OurContainerFamilies() {
-  return {Recorded("headroom_container_vmem_bytes", Metric::kVmem, "Summed address space"),
-          OfContainer("headroom_container_vmem_limit_bytes", "Limit on the address space",
+  return {OfContainer("headroom_container_vmem_limit_bytes", "Limit on the address space",
                       [](const Facts& facts) { return facts.limits->vmem_bytes; }),
           OfContainer("headroom_container_memory_limit_bytes",
                       "Memory limit in effect, maybe inherited",
@@ -142,9 +111,6 @@ std::vector<Family> OurMachineFamilies() {
   using enum Metric;
   using enum Family::Kind;
   return {
-      Recorded("headroom_allocated_memory_bytes", kAllocatedMemory, "Memory allocated"),
-      Recorded("headroom_allocated_vcores", kAllocatedVcores, "Vcores allocated"),
-      Recorded("headroom_allocated_containers", kAllocatedContainers, "Containers in the ledger"),
       OfMachine("headroom_allocatable_memory_bytes", "Memory that a scheduler may hand out",
                 [](const Facts& facts) { return facts.capacity->allocatable_memory_bytes; }),
       OfMachine("headroom_total_vcores", "Vcores that a scheduler may hand out",
@@ -158,9 +124,6 @@ std::vector<Family> OurMachineFamilies() {
                 [](const Facts& facts) {
                   return Available(facts, facts.capacity->total_vcores, kAllocatedVcores);
                 }),
-      Recorded("headroom_cpu_steal_seconds_total", kCpuSteal, "CPU time given to other guests"),
-      Recorded("headroom_unattributed_cpu_seconds_total", kUnattributedCpu,
-               "CPU time that no recorded container used"),
       OfMachine(
           "headroom_last_sample_timestamp_seconds", "Unix time of the recorder's newest sample",
           [](const Facts& facts) -> Figure { return ToSeconds(facts.node->beat.unix_ms); },
@@ -201,7 +164,7 @@ std::span<const Family> Families() {
   static const std::vector<Family> families = [] {
     std::vector<Family> all;
     for (const std::vector<Family>& some :
-         {CadvisorUse(), CadvisorSpecs(), OurContainerFamilies(), OurMachineFamilies()}) {
+         {RecordedFamilies(), CadvisorSpecs(), OurContainerFamilies(), OurMachineFamilies()}) {
       all.insert(all.end(), some.begin(), some.end());
     }
     return all;

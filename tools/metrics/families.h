@@ -4,9 +4,9 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
-#include "queries/containers.h"
-#include "queries/follower.h"
+#include "queries/read/tailer.h"
 
 namespace headroom {
 
@@ -15,11 +15,11 @@ enum class Holder : uint8_t { kContainer, kRootCgroup, kMachine };
 
 // What a family's value is taken from. Those of the other holders are null.
 struct Facts {
-  const Followed* use = nullptr;
+  const TailedSeries* use = nullptr;
   const Container* container = nullptr;
   const Limits* limits = nullptr;
   Allocation allocation;  // What the ledger counts for the container.
-  const FollowedNode* node = nullptr;
+  const TailedNode* node = nullptr;
   const Capacity* capacity = nullptr;
 };
 
@@ -39,8 +39,7 @@ struct Family {
   // worked out by `compute`.
   std::optional<Metric> metric;
   std::optional<double> (*compute)(const Facts&) = nullptr;
-  // cAdvisor's label for a device, an interface or a CPU, with our value for the sum of all.
-  std::pair<std::string_view, std::string_view> part;
+  std::vector<SeriesLabel> labels;  // Those that all its series have.
 
   [[nodiscard]] std::optional<double> ValueFor(Holder asking, const Facts& facts) const;
 };

@@ -7,8 +7,8 @@
 #include <set>
 #include <string>
 
-#include "queries/fleet.h"
-#include "queries/follower.h"
+#include "queries/read/fleet.h"
+#include "queries/read/tailer.h"
 
 namespace headroom {
 
@@ -30,7 +30,7 @@ class MetricsFeed {
   };
   using Version = std::map<std::filesystem::path, FileState>;  // All that the text depends on.
 
-  std::map<std::filesystem::path, Follower> followers_;
+  std::map<std::filesystem::path, Tailer> tailers_;
   std::set<std::filesystem::path> answering_;  // For some node.
   Version version_;
   std::shared_ptr<const std::string> text_;

@@ -53,7 +53,9 @@ std::string RenderJmx(Fleet& fleet, const JmxQuery& query, int64_t now_ms) {
   const std::string wanted = query.get.empty() ? query.qry : query.get.substr(0, colons);
   const ObjectName pattern(wanted.empty() ? "*:*" : wanted);
   Json beans = Json::array();
-  for (Json& bean : YarnBeans(fleet, now_ms)) {
+  Json all_beans;
+  fleet.Answer([&] { all_beans = YarnBeans(fleet, now_ms); });
+  for (Json& bean : all_beans) {
     if (!pattern.Matches(ObjectName(bean["name"].get<std::string>()))) continue;
     if (query.get.empty()) {
       beans.push_back(std::move(bean));
@@ -65,7 +67,11 @@ std::string RenderJmx(Fleet& fleet, const JmxQuery& query, int64_t now_ms) {
   if (!query.get.empty() && beans.empty()) {
     throw NotFound(fmt::format("there is no {}: /jmx lists all that is known", query.get));
   }
-  return DumpJson(Json{{"beans", std::move(beans)}}, 2) + "\n";
+  Json document{{"beans", std::move(beans)}};
+  for (const auto& [file, reason] : fleet.omissions.files) {
+    document["files_left_out"].push_back({{"file", file.string()}, {"reason", reason}});
+  }
+  return DumpJson(document, 2) + "\n";
 }
 
 }  // namespace headroom

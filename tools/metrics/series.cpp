@@ -4,8 +4,7 @@
 #include <cctype>
 #include <set>
 
-#include "schema/db/json_columns.h"
-#include "schema/db/spells.h"
+#include "schema/model/text.h"
 
 namespace headroom {
 namespace {
@@ -43,7 +42,7 @@ Labels LabelsOf(const Container& container) {
 }
 
 SeriesGroup WithValues(SeriesGroup group, const Facts& facts) {
-  const Followed& use = *facts.use;
+  const TailedSeries& use = *facts.use;
   group.interval_ms = use.sample.interval_ms;
   group.values.reserve(Families().size());
   for (const Family& family : Families()) {
@@ -63,36 +62,36 @@ std::string LabelName(std::string_view text) {
   return name;
 }
 
-std::vector<SeriesGroup> SeriesReader::Read(const Follower& follower) {
+std::vector<SeriesGroup> SeriesReader::Read(const Tailer& tailer) {
   std::vector<SeriesGroup> groups;
-  AddContainers(follower, groups);
-  AddNodes(follower, Holder::kRootCgroup, groups);
-  AddNodes(follower, Holder::kMachine, groups);
+  AddContainers(tailer, groups);
+  AddNodes(tailer, Holder::kRootCgroup, groups);
+  AddNodes(tailer, Holder::kMachine, groups);
   return groups;
 }
 
-const SeriesReader::Described& SeriesReader::Describe(int64_t row, const Followed& use) {
+const SeriesReader::Described& SeriesReader::Describe(int64_t row, const TailedSeries& use) {
   const auto [entry, is_new] = described_.try_emplace(row);
   Described& described = entry->second;
   if (is_new) {
-    described.container = ReadContainer(db_, row);
+    described.container = file_.ReadContainer(row);
     described.labels = std::make_shared<const Labels>(LabelsOf(described.container));
   }
-  if (std::exchange(described.spell, use.spell) != use.spell) {
-    described.limits = ReadLimits(db_, row, use.spell);
+  if (std::exchange(described.version, use.version) != use.version) {
+    described.limits = file_.ReadLimits(row, use.version);
   }
   return described;
 }
 
-void SeriesReader::AddContainers(const Follower& follower, std::vector<SeriesGroup>& groups) {
+void SeriesReader::AddContainers(const Tailer& tailer, std::vector<SeriesGroup>& groups) {
   std::set<std::string_view> in_ledger;
-  for (const auto& [row, use] : follower.containers()) {
+  for (const auto& [row, use] : tailer.containers()) {
     if (use.gone) continue;
     const Described& described = Describe(row, use);
     const Identity& identity = described.container.identity;
     if (IsInLedger(identity.runtime, described.limits)) in_ledger.insert(identity.container_id);
   }
-  for (const auto& [row, use] : follower.containers()) {
+  for (const auto& [row, use] : tailer.containers()) {
     if (use.gone && use.totals.Get(Metric::kOomKills).value_or(0) == 0) continue;
     const Described& described = Describe(row, use);
     const Identity& identity = described.container.identity;
@@ -100,8 +99,8 @@ void SeriesReader::AddContainers(const Follower& follower, std::vector<SeriesGro
     const Facts facts{
         &use, &described.container, &described.limits,
         in_ledger.contains(identity.parent_id) ? Allocation{} : described.limits.Allocated()};
-    const auto node = follower.nodes().find(use.node);
-    const bool lingers = use.gone && node != follower.nodes().end();
+    const auto node = tailer.nodes().find(use.node);
+    const bool lingers = use.gone && node != tailer.nodes().end();
     groups.push_back(WithValues({{Holder::kContainer, row},
                                  described.container.node,
                                  described.labels,
@@ -110,11 +109,10 @@ void SeriesReader::AddContainers(const Follower& follower, std::vector<SeriesGro
   }
 }
 
-void SeriesReader::AddNodes(const Follower& follower, Holder holder,
-                            std::vector<SeriesGroup>& groups) {
-  for (const auto& [row, node] : follower.nodes()) {
-    const std::string name = db_.Text("SELECT name FROM _node WHERE id = ?", row);
-    const Capacity capacity = ReadCapacity(db_, row, node.use.spell);
+void SeriesReader::AddNodes(const Tailer& tailer, Holder holder, std::vector<SeriesGroup>& groups) {
+  for (const auto& [row, node] : tailer.nodes()) {
+    const std::string& name = file_.Nodes().at(row).name;
+    const Capacity& capacity = VersionNumbered(file_.Nodes().at(row).capacities, node.use.version);
     Labels labels{{"node", ValidUtf8(name)}};
     if (holder == Holder::kRootCgroup) {
       labels["id"] = "/";

@@ -30,24 +30,24 @@ std::string LabelName(std::string_view text);
 // Names and limits can be corrected after the fact, so keep this for one read transaction only.
 class SeriesReader {
  public:
-  explicit SeriesReader(Connection& db) : db_(db) {}
+  explicit SeriesReader(FileReader& file) : file_(file) {}
 
-  // All that there is after the follower's latest tick, in the order of the keys.
-  std::vector<SeriesGroup> Read(const Follower& follower);
+  // All that there is after the tailer's latest tick, in the order of the keys.
+  std::vector<SeriesGroup> Read(const Tailer& tailer);
 
  private:
   struct Described {
     Container container;
     std::shared_ptr<const Labels> labels;
-    int64_t spell = -1;
+    int64_t version = -1;
     Limits limits;
   };
 
-  const Described& Describe(int64_t row, const Followed& use);
-  void AddContainers(const Follower& follower, std::vector<SeriesGroup>& groups);
-  void AddNodes(const Follower& follower, Holder holder, std::vector<SeriesGroup>& groups);
+  const Described& Describe(int64_t row, const TailedSeries& use);
+  void AddContainers(const Tailer& tailer, std::vector<SeriesGroup>& groups);
+  void AddNodes(const Tailer& tailer, Holder holder, std::vector<SeriesGroup>& groups);
 
-  Connection& db_;
+  FileReader& file_;
   std::map<int64_t, Described> described_;
 };
 

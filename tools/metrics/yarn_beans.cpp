@@ -7,9 +7,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "queries/freshness.h"
 #include "queries/ledger.h"
-#include "queries/outcomes.h"
+#include "queries/read/present.h"
 #include "queries/status.h"
 #include "schema/model/known.h"
 #include "schema/model/quantity.h"
@@ -49,7 +48,8 @@ Json NewBean(std::string_view service, const std::string& name, std::string_view
           {"tag.Context", context}};
 }
 
-// With Hadoop's defaults nothing closes a container's interval, so that is its life too.
+// Hadoop by default never resets its interval statistics (the "I" ones), so they equal the
+// lifelong.
 void AddStat(Json& bean, const std::string& prefix, const std::string& unit, const Usage& usage,
              Metric metric, double scale) {
   const Summary& summary = usage.summary;
@@ -90,7 +90,7 @@ Json ContainerBean(const ContainerStatus& status, const std::string& id) {
   SetKnown(bean, "vMemLimitMBs", Floored(limits.vmem_bytes, kMiB));
   SetKnown(bean, "vCoreLimit", claim.vcores);
   SetKnown(bean, "StartTime", container.identity.started_ms);
-  if (!status.running) {
+  if (status.exited()) {
     SetKnown(bean, "FinishTime", container.ended_ms);
     SetKnown(bean, "ExitCode", container.ending.exit_code);
   }
@@ -110,8 +110,8 @@ std::vector<const ContainerStatus*> ContainersWithBeans(const Status& status, in
   std::set<std::string_view> ids;
   for (const ContainerStatus& each : status.containers) {
     const Container& container = each.container;
-    if (IsInLedger(container.identity.runtime, each.limits) &&
-        (each.running || at_ms - container.ended_ms.value_or(at_ms) <= kBeanOutlivesMs)) {
+    if (IsInLedger(container.identity.runtime, each.limits) && each.usage.summary.samples > 0 &&
+        (each.running() || (each.exited() && container.ended_ms >= at_ms - kBeanOutlivesMs))) {
       listed.push_back(&each);
       ids.insert(container.identity.container_id);
     }
@@ -123,24 +123,21 @@ std::vector<const ContainerStatus*> ContainersWithBeans(const Status& status, in
   return listed;
 }
 
-void AddContainerUse(Json& bean, const std::string& node,
-                     std::span<const ContainerStatus* const> containers) {
+// Of the running containers of one node.
+void AddContainerUse(Json& bean, std::span<const ContainerStatus* const> containers) {
   Attribute memory_bytes;
   Attribute vmem_bytes;
   Attribute vcores;
   std::set<std::string> applications;
-  int64_t running = 0;
   for (const ContainerStatus* each : containers) {
-    if (each->container.node != node || !each->running) continue;
-    ++running;
     applications.insert(each->container.ValueOf("application"));
     AddIfKnown(memory_bytes, each->usage.last.Get(Metric::kMemory));
     AddIfKnown(vmem_bytes, each->usage.last.Get(Metric::kVmem));
     AddIfKnown(vcores, each->usage.last.Get(Metric::kVcoresUsed));
   }
-  if (running == 0) memory_bytes = vmem_bytes = vcores = 0;
+  if (containers.empty()) memory_bytes = vmem_bytes = vcores = 0;
   applications.erase("");
-  bean["ContainersRunning"] = running;
+  bean["ContainersRunning"] = containers.size();
   bean["ApplicationsRunning"] = applications.size();
   SetKnown(bean, "ContainerUsedMemGB", Floored(memory_bytes, kGiB));
   SetKnown(bean, "ContainerUsedVMemGB", Floored(vmem_bytes, kGiB));
@@ -204,24 +201,49 @@ void AddQueueBeans(Json& beans, const Ledger& ledger, const std::string& partiti
   }
 }
 
+// The containers that have beans, each over all of its life.
+Status LifelongStatus(Fleet& fleet, int64_t at_ms) {
+  const Selection recent{.ended_since_ms = at_ms - kBeanOutlivesMs};
+  int64_t since_ms = recent.ended_since_ms;
+  for (const Run& run : CatalogueRuns(fleet, {{since_ms, at_ms}}, recent)) {
+    if (run.KnownUntilMs() < recent.ended_since_ms) continue;
+    since_ms = std::min(since_ms, run.container.identity.started_ms.value_or(since_ms));
+  }
+  return QueryStatus(fleet, {since_ms - kMinuteMs, at_ms}, recent);
+}
+
+// Each node's are those of its best file.
+std::map<std::string, Outcomes> OutcomesByNode(Fleet& fleet) {
+  std::map<std::string, Outcomes> by_node;
+  for (const size_t file : fleet.ByRank()) {
+    fleet.Read(file, [&](FileReader& reader) { by_node.merge(reader.CountOutcomes()); });
+  }
+  return by_node;
+}
+
 }  // namespace
 
 Json YarnBeans(Fleet& fleet, int64_t now_ms) {
-  PassOverStale(fleet, now_ms);
-  const int64_t at_ms = ResolveWindow(fleet, {}, now_ms).to_ms;
-  const int64_t since_ms = EarliestStartMs(fleet, at_ms - kBeanOutlivesMs);
-  const Status status = QueryStatus(fleet, {since_ms - kMinuteMs, at_ms}, {});
+  const int64_t at_ms = FindPresentMs(fleet, now_ms, kTickDelayMs);
+  const Status status = LifelongStatus(fleet, at_ms);
   const std::vector<const ContainerStatus*> containers = ContainersWithBeans(status, at_ms);
-  const Ledger by_node = QueryLedger(fleet, {at_ms, at_ms}, {}, "node");
-  std::map<std::string, Outcomes> outcomes = QueryOutcomes(fleet);
+  std::map<std::string, std::vector<const ContainerStatus*>> running_by_node;
+  for (const ContainerStatus* each : containers) {
+    if (each->running()) running_by_node[each->container.node].push_back(each);
+  }
+  std::map<std::string, LedgerLine> lines;
+  for (const LedgerLine& line : QueryLedger(fleet, {at_ms, at_ms}, {}, "node").groups) {
+    lines[line.key] = line;
+  }
+  std::map<std::string, Outcomes> outcomes = OutcomesByNode(fleet);
 
   Json beans = Json::array();
   std::set<std::string> partitions;
   for (const NodeStatus& node : QueryNodes(fleet, {at_ms - 5 * kMinuteMs, at_ms}, {}).nodes) {
-    const auto line = std::ranges::find(by_node.groups, node.node, &LedgerLine::key);
-    if (line == by_node.groups.end() || !line->known) continue;
-    beans.push_back(NodeManagerBean(node, *line, outcomes[node.node]));
-    AddContainerUse(beans.back(), node.node, containers);
+    const auto line = lines.find(node.node);
+    if (line == lines.end() || !line->second.known) continue;
+    beans.push_back(NodeManagerBean(node, line->second, outcomes[node.node]));
+    AddContainerUse(beans.back(), running_by_node[node.node]);
     partitions.insert(node.capacity.partition);
   }
   for (const std::string& partition : partitions) {

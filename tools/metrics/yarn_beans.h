@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "queries/fleet.h"
+#include "queries/read/fleet.h"
 #include "schema/model/json.h"
 
 namespace headroom {

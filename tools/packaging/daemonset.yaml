@@ -1,9 +1,48 @@
 # One recorder on each node, writing the node's /var/lib/headroom/headroom.db.
 # Build the image from the Dockerfile beside this file, push it, and put its name below.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: headroom
+  labels:
+    pod-security.kubernetes.io/enforce: privileged
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: headroom
+  namespace: headroom
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom
+rules:
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: headroom
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: headroom
+subjects:
+  - kind: ServiceAccount
+    name: headroom
+    namespace: headroom
+---
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
   name: headroom
+  namespace: headroom
 spec:
   selector:
     matchLabels:
@@ -15,7 +54,7 @@ spec:
     spec:
       # A cgroup lists only the processes that the reader's pid namespace can see.
       hostPID: true
-      automountServiceAccountToken: false
+      serviceAccountName: headroom
       nodeSelector:
         kubernetes.io/os: linux
       tolerations:
@@ -24,7 +63,7 @@ spec:
         - name: headroom
           image: headroom
           imagePullPolicy: IfNotPresent
-          args: [record, --host-root, /host, --node-name, $(NODE_NAME)]
+          args: [record, --host-root, /host, --node-name, $(NODE_NAME), --kubernetes-api, in-cluster]
           env:
             - name: NODE_NAME
               valueFrom:
@@ -37,11 +76,10 @@ spec:
             limits:
               memory: 256Mi
           securityContext:
-            allowPrivilegeEscalation: false
+            # Kubernetes has no narrower way to let a container open /dev/kmsg, which names the
+            # victim of each OOM kill. docs/kubernetes.md says how to do without.
+            privileged: true
             readOnlyRootFilesystem: true
-            capabilities:
-              drop: [ALL]
-              add: [DAC_READ_SEARCH]
           volumeMounts:
             - name: host
               mountPath: /host

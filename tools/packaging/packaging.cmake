@@ -5,7 +5,8 @@ install(TARGETS headroom)
 install(FILES ${packaging}/completion.bash RENAME headroom
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)
-install(FILES ${packaging}/grafana-dashboard.json DESTINATION ${CMAKE_INSTALL_DATADIR}/headroom)
+install(FILES ${packaging}/grafana-dashboard.json ${packaging}/prometheus-rules.yml
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/headroom)
 
 # The manual page is made by running the program, which a cross build cannot do.
 if(NOT CMAKE_CROSSCOMPILING)

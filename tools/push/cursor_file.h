@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 
-#include "queries/follower.h"
+#include "queries/read/tailer.h"
 #include "recorder/os/descriptor.h"
 
 namespace headroom {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "recorder/os/log.h"
+#include "recorder/os/waiting.h"
 
 namespace headroom {
 
@@ -18,14 +19,10 @@ void PushThread::Start() {
 }
 
 void PushThread::Finish() {
-  constexpr int64_t kPatienceMs = 5 * kSecondMs;
+  constexpr int64_t kTimeoutMs = 5 * kSecondMs;
   thread_ = {};
-  std::stop_source too_late;
-  const std::jthread timer([&](const std::stop_token& stop) {
-    if (SleepFor(kPatienceMs, stop)) too_late.request_stop();
-  });
   try {
-    pusher_.CatchUp({0, false}, too_late.get_token());
+    pusher_.CatchUp({0, false}, Deadline(kTimeoutMs).token());
   } catch (const Error& failure) {
     Log(fmt::format("the rest will be pushed at the next start: {}", failure.what()));
   }

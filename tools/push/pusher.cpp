@@ -5,8 +5,7 @@
 #include <cstdlib>
 
 #include "recorder/os/log.h"
-#include "schema/db/file_state.h"
-#include "schema/db/open.h"
+#include "recorder/os/waiting.h"
 #include "tools/push/write_request.h"
 
 namespace headroom {
@@ -28,37 +27,34 @@ CursorFile& Pusher::TakeCursor() {
                                      StableHash(receiver_.destination())));
 }
 
-Pusher::Reading Pusher::Resume(Connection& db, const TickMark& sent) {
-  Reading reading{Follower(db, sent.id == 0 ? sent : FindTick(db, sent))};
-  reading.streams.Resume(SeriesReader(db).Read(reading.follower));
+Pusher::Reading Pusher::Resume(FileReader& file, const TickMark& sent) {
+  Reading reading{Tailer(file, sent.id == 0 ? sent : file.FindTick(sent))};
+  reading.streams.Resume(SeriesReader(file).Read(reading.tailer));
   return reading;
 }
 
 int64_t Pusher::ReadBatch(const PushPosition& position, std::optional<Reading>& reading,
                           const std::stop_token& stop) const {
-  const Impatience impatience = [&] { return stop.stop_requested(); };
-  Connection db = OpenForReading(options_.database);
-  InterruptWhen(db, impatience);
-  db.Run("BEGIN");
-  if (IsImported(db)) {
+  FileReader file(options_.database, [&] { return stop.stop_requested(); });
+  if (file.is_imported()) {
     throw PushHalted(fmt::format("{} holds imported data: push each node's own recording instead",
                                  options_.database.string()));
   }
   const auto [sent, sending] = position;
-  if (!reading || FindTick(db, sent) != sent) reading = Resume(db, sent);
-  auto& [follower, streams] = *reading;
-  const bool repeats = sending.id != 0 && FindTick(db, sending) == sending;
-  SeriesReader reader(db);
+  if (!reading || file.FindTick(sent) != sent) reading = Resume(file, sent);
+  auto& [tailer, streams] = *reading;
+  const bool repeats = sending.id != 0 && file.FindTick(sending) == sending;
+  SeriesReader reader(file);
   int64_t ticks = 0;
   int64_t first_ms = 0;
-  while (follower.Step(db)) {
-    const TickMark& tick = follower.latest();
+  while (tailer.Step(file)) {
+    const TickMark& tick = tailer.latest();
     if (ticks++ == 0) first_ms = tick.unix_ms;
     if (ticks == 1 && sent.id != 0 && tick.id > sent.id + 1) {
       LogOnce(fmt::format("the samples from {} to {} expired before they could be pushed",
                           FormatUtc(sent.unix_ms), FormatUtc(tick.unix_ms)));
     }
-    streams.Add(reader.Read(follower), tick.unix_ms);
+    streams.Add(reader.Read(tailer), tick.unix_ms);
     const bool full = streams.unsent_points() >= kPointsPerBatch ||
                       std::abs(tick.unix_ms - first_ms) >= kLongestBatchMs;
     if (repeats ? tick.id >= sending.id : full) break;
@@ -66,7 +62,7 @@ int64_t Pusher::ReadBatch(const PushPosition& position, std::optional<Reading>& 
   return ticks;
 }
 
-void Pusher::CatchUp(const Patience& patience, const std::stop_token& stop) {
+void Pusher::CatchUp(const RetryLimits& retry_limits, const std::stop_token& stop) {
   CursorFile& cursor = TakeCursor();
   while (true) {
     std::optional<Reading> reading = std::exchange(reading_, std::nullopt);
@@ -75,11 +71,11 @@ void Pusher::CatchUp(const Patience& patience, const std::stop_token& stop) {
       reading_ = std::move(reading);
       return;
     }
-    const TickMark last = reading->follower.latest();
+    const TickMark last = reading->tailer.latest();
     cursor.Save({cursor.position().sent, last});
     EncodeWriteRequests(reading->streams.TakeUnsent(), options_.labels,
                         [&](const std::string& body) {
-                          if (!receiver_.Deliver(body, patience, stop)) ++rejected_requests_;
+                          if (!receiver_.Deliver(body, retry_limits, stop)) ++rejected_requests_;
                         });
     cursor.Save({last, {}});
     sent_ticks_ += ticks;
@@ -87,11 +83,11 @@ void Pusher::CatchUp(const Patience& patience, const std::stop_token& stop) {
   }
 }
 
-void Pusher::Follow(const Patience& patience, const std::stop_token& stop) {
+void Pusher::Follow(const RetryLimits& retry_limits, const std::stop_token& stop) {
   std::string trouble;
   do {
     try {
-      CatchUp(patience, stop);
+      CatchUp(retry_limits, stop);
       trouble.clear();
     } catch (const PushHalted&) {
       if (!stop.stop_requested()) throw;

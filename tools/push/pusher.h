@@ -5,7 +5,7 @@
 #include <stop_token>
 #include <string>
 
-#include "queries/fleet.h"
+#include "queries/read/file_reader.h"
 #include "tools/push/cursor_file.h"
 #include "tools/push/receiver.h"
 #include "tools/push/streams.h"
@@ -23,9 +23,9 @@ class Pusher {
   CursorFile& TakeCursor();
 
   // Sends all that the file has. Throws PushHalted, or Error if a file cannot be used.
-  void CatchUp(const Patience& patience, const std::stop_token& stop);
+  void CatchUp(const RetryLimits& retry_limits, const std::stop_token& stop);
   // The same again and again until asked to stop. It waits out a file that cannot be read.
-  void Follow(const Patience& patience, const std::stop_token& stop);
+  void Follow(const RetryLimits& retry_limits, const std::stop_token& stop);
 
   [[nodiscard]] const std::string& receiver_name() const { return receiver_.name(); }
   [[nodiscard]] int64_t sent_ticks() const { return sent_ticks_; }
@@ -34,11 +34,11 @@ class Pusher {
  private:
   // Where the reading has got to. It is kept only when all that was read has been sent.
   struct Reading {
-    Follower follower;
+    Tailer tailer;
     Streams streams;
   };
 
-  static Reading Resume(Connection& db, const TickMark& sent);
+  static Reading Resume(FileReader& file, const TickMark& sent);
   // Returns the number of ticks that it read.
   int64_t ReadBatch(const PushPosition& position, std::optional<Reading>& reading,
                     const std::stop_token& stop) const;

@@ -1,24 +1,23 @@
 #include "tools/push/receiver.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
-#include <condition_variable>
 #include <random>
 #include <utility>
 
 #include "recorder/os/clock.h"
 #include "recorder/os/log.h"
 #include "recorder/os/token_file.h"
+#include "recorder/os/waiting.h"
 #include "schema/model/text.h"
 #include "tools/push/write_request.h"
 
 namespace headroom {
 namespace {
 
-constexpr int64_t kReplyPatienceMs = 30 * kSecondMs;
+constexpr int64_t kReplyTimeoutMs = 30 * kSecondMs;
 constexpr int64_t kFirstBackoffMs = 100;
 constexpr int64_t kLongestBackoffMs = 5 * kSecondMs;
 constexpr int64_t kLongestRetryAfterMs = 5 * kMinuteMs;
@@ -38,14 +37,6 @@ std::string_view CureFor(int64_t status, std::string_view reply) {
 
 }  // namespace
 
-bool SleepFor(int64_t duration_ms, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, std::chrono::milliseconds(duration_ms),
-                                         [] { return false; });
-  return !stop.stop_requested();
-}
-
 Receiver::Receiver(PushOptions options) : options_(std::move(options)) {
   const std::optional<Url> url = Url::Parse(options_.url);
   // The text is not repeated, since it may hold a password.
@@ -60,10 +51,7 @@ Receiver::Receiver(PushOptions options) : options_(std::move(options)) {
       destination_ += " " + header;
   }
   if (!options_.token_file.empty()) ReadToken(options_.token_file);
-  if (!options_.ca_file.empty() && access(options_.ca_file.c_str(), R_OK) != 0) {
-    throw Error(fmt::format("cannot read the certificates in {}: {}", options_.ca_file.string(),
-                            LastSystemError()));
-  }
+  RequireReadableCertificates(options_.ca_file);
 }
 
 Receiver::Attempt Receiver::Post(const std::string& body, const std::stop_token& stop) {
@@ -72,7 +60,7 @@ Receiver::Attempt Receiver::Post(const std::string& body, const std::stop_token&
       options_.url,
       options_.headers,
       body,
-      kReplyPatienceMs,
+      kReplyTimeoutMs,
       options_.ca_file,
       [&](std::string_view piece) { reply += piece.substr(0, kLoggedReplyBytes - reply.size()); }};
   call.headers.insert(call.headers.end(),
@@ -94,7 +82,7 @@ Receiver::Attempt Receiver::Post(const std::string& body, const std::stop_token&
   return {Verdict::kTurnedAway, fmt::format("{}; {}", answer, CureFor(status, reply))};
 }
 
-bool Receiver::Deliver(const std::string& body, const Patience& patience,
+bool Receiver::Deliver(const std::string& body, const RetryLimits& retry_limits,
                        const std::stop_token& stop) {
   const int64_t began_ms = SystemClock().Now().monotonic_ms;
   std::minstd_rand jitter(static_cast<uint32_t>(SystemClock().MonotonicUs()));
@@ -123,8 +111,8 @@ bool Receiver::Deliver(const std::string& body, const Patience& patience,
                  std::uniform_int_distribution(backoff_ms * 3 / 4, backoff_ms)(jitter));
     const std::string complaint = fmt::format("cannot push to {}: {}", name_, trouble);
     if (stop.stop_requested() ||
-        (verdict == Verdict::kTurnedAway && !was_admitted_ && !patience.for_admission) ||
-        SystemClock().Now().monotonic_ms - began_ms + wait_ms > patience.for_outage_ms) {
+        (verdict == Verdict::kTurnedAway && !was_admitted_ && !retry_limits.for_admission) ||
+        SystemClock().Now().monotonic_ms - began_ms + wait_ms > retry_limits.for_outage_ms) {
       throw PushHalted(complaint);
     }
     // Each new cause is logged, but not each new wording of the receiver's.

@@ -17,14 +17,11 @@ class PushHalted : public Error {
 };
 
 // How long a receiver that takes nothing is waited for.
-struct Patience {
+struct RetryLimits {
   int64_t for_outage_ms = INT64_MAX;
   // Whether to wait even for one that has turned us away from the start, which is likely a typo.
   bool for_admission = true;
 };
-
-// False if it was asked to stop first.
-bool SleepFor(int64_t duration_ms, const std::stop_token& stop);
 
 // The other end of remote write, and the specification's rules on its answers.
 class Receiver {
@@ -34,7 +31,8 @@ class Receiver {
 
   // Returns once the receiver has taken the request (true) or rejected it for good. An outage, 5xx
   // and 429 are retried with backoff. Throws PushHalted.
-  bool Deliver(const std::string& body, const Patience& patience, const std::stop_token& stop);
+  bool Deliver(const std::string& body, const RetryLimits& retry_limits,
+               const std::stop_token& stop);
 
   // Its URL without any secret.
   [[nodiscard]] const std::string& name() const { return name_; }

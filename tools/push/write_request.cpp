@@ -32,10 +32,12 @@ std::string Compressed(const std::string& message) {
 void AppendSeries(std::string& message, const Family& family, const Labels& labels,
                   std::span<const SeriesPoint> points) {
   std::vector<LabelView> sorted(labels.begin(), labels.end());
-  for (const LabelView& label : {LabelView("__name__", family.name), family.part}) {
-    if (label.first.empty() || labels.contains(label.first)) continue;
-    sorted.insert(std::ranges::lower_bound(sorted, label), label);
-  }
+  const auto add = [&](const LabelView& label) {
+    if (!labels.contains(label.first))
+      sorted.insert(std::ranges::lower_bound(sorted, label), label);
+  };
+  add({"__name__", family.name});
+  std::ranges::for_each(family.labels, add);
   protozero::pbf_writer request(message);
   protozero::pbf_writer series(request, kRequestSeries);
   for (const auto& [name, value] : sorted) {

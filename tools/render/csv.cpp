@@ -43,22 +43,25 @@ std::string CsvField(const Json& value) {
   return '"' + ReplaceAll(text, "\"", "\"\"") + '"';
 }
 
-std::string RenderCsv(const Json& rows, const Json& blank_row) {
-  std::vector<Path> paths;
+CsvColumns::CsvColumns(const Json& blank_row) {
   Path root;
-  CollectPaths(blank_row, root, paths);
+  CollectPaths(blank_row, root, paths_);
+}
+
+std::string CsvColumns::Header() const {
   std::vector<std::string> fields;
-  fields.reserve(paths.size());
-  for (const Path& path : paths) {
+  fields.reserve(paths_.size());
+  for (const Path& path : paths_) {
     fields.push_back(Join(std::span(path).subspan(path.size() > 1 ? 1 : 0), "_"));
   }
-  std::string text = Join(fields, ",") + "\n";
-  for (const Json& row : rows) {
-    fields.clear();
-    for (const Path& path : paths) fields.push_back(FieldAt(row, path));
-    text += Join(fields, ",") + "\n";
-  }
-  return text;
+  return Join(fields, ",") + "\n";
+}
+
+std::string CsvColumns::Line(const Json& row) const {
+  std::string line;
+  for (const Path& path : paths_) line.append(FieldAt(row, path)).push_back(',');
+  line.back() = '\n';
+  return line;
 }
 
 }  // namespace headroom

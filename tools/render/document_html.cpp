@@ -88,7 +88,7 @@ std::string DetailsJson(const std::vector<RowDetail>& details) {
 
 std::string HtmlListing(const Listing& listing) {
   const auto kind_of = [&](size_t column) {
-    return std::array{"number", "text", "name",
+    return std::array{"number", "text", "name", "name",
                       ""}[static_cast<size_t>(listing.columns[column].kind)];
   };
   std::string html = fmt::format(

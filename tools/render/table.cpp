@@ -40,6 +40,7 @@ std::vector<size_t> WidthsOf(const Table& table, const Style& style) {
     }
   }
   Narrow(table, Column::Kind::kProse, kNarrowestProse, style, widths);
+  Narrow(table, Column::Kind::kWholeName, kNarrowestName, style, widths);
   Narrow(table, Column::Kind::kName, kNarrowestName, style, widths);
   return widths;
 }
@@ -58,7 +59,11 @@ std::string RenderRow(const Table& table, const std::vector<Cell>& row,
       line += Join(lines, "\n" + std::string(indent, ' '));
       continue;
     }
-    const std::string text = Shorten(row[index].text, width);
+    const bool is_set_apart =
+        kind == Column::Kind::kWholeName && DisplayWidth(row[index].text) > width;
+    if (is_set_apart)
+      line += Paint(Shorten(row[index].text, style.width), row[index].tone, style) + "\n";
+    const std::string text = is_set_apart ? "" : Shorten(row[index].text, width);
     const std::string padding(width - DisplayWidth(text), ' ');
     const std::string painted = Paint(text, row[index].tone, style);
     line += kind == Column::Kind::kNumber ? padding + painted : painted + padding;

@@ -29,8 +29,9 @@ struct Column {
   enum class Kind : uint8_t {
     kNumber,  // Aligned right.
     kText,
-    kName,   // Shortened in the middle when the table is too wide.
-    kProse,  // Last in its row, and wrapped.
+    kName,       // Shortened in the middle when the table is too wide.
+    kWholeName,  // First in its row, and on a line of its own when the table is too wide.
+    kProse,      // Last in its row, and wrapped.
   };
 
   std::string heading;

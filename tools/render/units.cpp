@@ -34,6 +34,8 @@ std::string FormatValue(std::optional<double> value, Unit unit) {
       return FormatBytes(*value);
     case Unit::kBytesPerSecond:
       return FormatBytes(*value) + "/s";
+    case Unit::kPerSecond:
+      return FormatCores(*value) + "/s";
     case Unit::kRatio:
       return FormatPercent(*value);
     case Unit::kCores:

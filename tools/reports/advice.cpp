@@ -26,7 +26,7 @@ Json BacktestJson(const Backtest& backtest) {
 // "8Gi -> 1.5Gi". A rise stands out, since it means a risk today.
 Cell ChangeCell(const std::string& today_text, std::optional<double> today,
                 std::optional<double> advised, Unit unit) {
-  if (!advised) return {"?", Tone::kQuiet};
+  if (!advised) return {today ? today_text + " -> ?" : "?", Tone::kQuiet};
   return {fmt::format("{} -> {}", today_text, FormatValue(advised, unit)),
           today && *advised > *today ? Tone::kWarning : Tone::kPlain};
 }
@@ -47,11 +47,12 @@ std::vector<Cell> AdviceCells(const WorkloadAdvice& each) {
   const Backtest backtest = each.backtest.value_or(Backtest{});
   const size_t replicas = each.replicas.size();
   return {
-      replicas > 1 ? fmt::format("{} x{}", each.workload, replicas) : each.workload,
+      each.workload.Title() + (replicas > 1 ? fmt::format(" x{}", replicas) : ""),
       ChangeCell(FormatLimit(today.memory_bytes, Unit::kBytes), today.memory_bytes.in_effect,
                  advised.memory_limit_bytes, Unit::kBytes),
       RequestChangeCell(today.requests.memory_bytes, advised.memory_request_bytes, Unit::kBytes),
       RequestChangeCell(today.requests.cpu_cores, advised.cpu_request_cores, Unit::kCores),
+      advised.holds_for_ms ? Cell(FormatDuration(*advised.holds_for_ms)) : Cell("?", Tone::kQuiet),
       ExceededDaysCell(backtest),
       FormatValue(backtest.cpu_exceeded_ratio, Unit::kRatio)};
 }
@@ -64,27 +65,28 @@ std::string AdviceTable(const Advice& advice, const Style& style) {
                {"MEMORY LIMIT"},
                {"MEMORY REQUEST"},
                {"CPU REQUEST"},
+               {"HOLDS"},
                {"MEM OVER"},
                {"CPU OVER"}}};
   for (const WorkloadAdvice& each : advice.workloads) table.rows.push_back(AdviceCells(each));
   const std::string rendered = RenderTable(table, style);
   std::string_view lines = rendered;
-  const auto add_quietly = [&](std::string_view prose, const std::string& indent) {
+  const auto add_prose = [&](std::string_view prose, const std::string& indent, Tone tone) {
     for (const std::string& line : Wrap(prose, style.width - indent.size())) {
-      text += indent + Paint(line, Tone::kQuiet, style) + "\n";
+      text += indent + Paint(line, tone, style) + "\n";
     }
   };
   text.append(TakeUntil(lines, '\n')).append("\n");
   for (const WorkloadAdvice& each : advice.workloads) {
     text.append(TakeUntil(lines, '\n')).append("\n");
-    add_quietly(each.advised.reason, "  ");
+    add_prose(each.advised.reason, "  ", each.backtest_failed() ? Tone::kWarning : Tone::kQuiet);
   }
   text += "\n";
-  add_quietly(fmt::format("Today -> advised for each replica, by the {} policy. OVER is the "
-                          "backtest: how often the last third of the history went above what the "
-                          "rest would have advised.",
-                          PolicyName(advice.policy)),
-              "");
+  add_prose(fmt::format("Today -> advised for each replica, by the {} policy. HOLDS is how long "
+                        "the memory limit should last. OVER is the backtest: how often the last "
+                        "third of the history went above what the rest would have advised.",
+                        PolicyName(advice.policy)),
+            "", Tone::kQuiet);
   return text;
 }
 
@@ -93,7 +95,7 @@ std::string AdviceTable(const Advice& advice, const Style& style) {
 Json WorkloadAdviceJson(const WorkloadAdvice& workload) {
   const Sizing& advised = workload.advised;
   const Limits& today = workload.current;
-  return {{"workload", workload.workload},
+  return {{"workload", workload.workload.name},
           {"memory_limit_bytes", NumberJson(advised.memory_limit_bytes)},
           {"memory_request_bytes", NumberJson(advised.memory_request_bytes)},
           {"cpu_request_cores", NumberJson(advised.cpu_request_cores)},
@@ -113,7 +115,11 @@ Json WorkloadAdviceJson(const WorkloadAdvice& workload) {
           {"memory_peak_bytes", NumberJson(workload.memory_peak_bytes)},
           {"cpu_cores_mean", NumberJson(workload.cpu_mean_cores)},
           {"cpu_throttled_ratio", NumberJson(workload.cpu_throttled_ratio)},
-          {"oom_kills", NumberJson(workload.oom_kills)}};
+          {"oom_kills", NumberJson(workload.oom_kills)},
+          {"scope", ToJson(ToScalar(workload.workload.scope))},
+          {"holds_for_s", SecondsJson(advised.holds_for_ms)},
+          {"growth_bytes_per_day", NumberJson(advised.growth_bytes_per_day)},
+          {"backtest_failed", workload.backtest_failed()}};
 }
 
 std::string RenderAdvice(const Advice& advice, const Output& output) {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "queries/advice.h"
+#include "queries/advice/advice.h"
 #include "tools/reports/answer.h"
 
 namespace headroom {

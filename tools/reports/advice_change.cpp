@@ -4,32 +4,21 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
+#include "queries/advice/platform.h"
 #include "schema/model/quantity.h"
 #include "schema/model/text.h"
+#include "tools/reports/advice_kubectl.h"
+#include "tools/reports/answer.h"
+#include "tools/reports/change_text.h"
 
 namespace headroom {
 namespace {
 
-// YAML also forbids the two non-characters that a terminal does not mind.
-std::string OnOneLine(std::string_view text) {
-  return ReplaceAll(ReplaceAll(Printable(text), "\uFFFE", R"(\xef\xbf\xbe)"), "\uFFFF",
-                    R"(\xef\xbf\xbf)");
-}
-
 std::string QuoteForYaml(std::string_view text) {
   return '"' + ReplaceAll(ReplaceAll(OnOneLine(text), "\\", "\\\\"), "\"", "\\\"") + '"';
-}
-
-std::string QuoteForShell(std::string_view text) {
-  return "'" + ReplaceAll(OnOneLine(text), "'", R"('\'')") + "'";
-}
-
-int64_t WholeMebibytes(double bytes) { return std::llround(std::ceil(bytes / kMiB)); }
-
-int64_t ScaledCores(double cores, double per_core, int64_t least = 1, int64_t most = INT64_MAX) {
-  return std::clamp<int64_t>(std::llround(cores * per_core), least, most);
 }
 
 std::string KubernetesAmounts(const char* key, std::optional<double> bytes,
@@ -46,7 +35,8 @@ std::string KubernetesChange(const WorkloadAdvice& each) {
   const Sizing& advised = each.advised;
   const std::string container = each.replicas.front().ValueOf("container");
   return fmt::format(
-      "name: {}\nresources:\n{}{}", QuoteForYaml(container.empty() ? each.workload : container),
+      "name: {}\nresources:\n{}{}",
+      QuoteForYaml(container.empty() ? each.workload.name : container),
       KubernetesAmounts("requests", advised.memory_request_bytes, advised.cpu_request_cores),
       KubernetesAmounts("limits", advised.memory_limit_bytes, advised.cpu_limit_cores));
 }
@@ -68,12 +58,25 @@ std::string DockerChange(const WorkloadAdvice& each) {
     text +=
         fmt::format(" --cpu-shares {}", ScaledCores(*advised.cpu_request_cores, 1024, 2, 262'144));
   }
-  if (advised.cpu_limit_cores) text += fmt::format(" --cpus {}", *advised.cpu_limit_cores);
-  std::set<std::string> names;
-  for (const Container& replica : each.replicas) names.insert(replica.identity.name);
-  text += " --";
-  for (const std::string& name : names) text += " " + QuoteForShell(name);
-  return text + "\n";
+  // Docker refuses --cpus for a container that was given --cpu-quota, and the other way round.
+  std::map<std::string, std::set<std::string>> names_by_option;
+  for (const Container& replica : each.replicas) {
+    std::string option;
+    if (const std::optional<double> cores = advised.cpu_limit_cores) {
+      option = replica.ValueOf("cpu_option") == "cpu-quota"
+                   ? fmt::format(" --cpu-period 100000 --cpu-quota {}",
+                                 ScaledCores(*cores, 100'000, 1000))
+                   : fmt::format(" --cpus {}", *cores);
+    }
+    names_by_option[option].insert(replica.identity.name);
+  }
+  std::string commands;
+  for (const auto& [option, names] : names_by_option) {
+    commands.append(text).append(option).append(" --");
+    for (const std::string& name : names) commands += " " + ShellWord(name);
+    commands += "\n";
+  }
+  return commands;
 }
 
 // A unit's cgroup has its name as systemd spells it, escapes and all.
@@ -82,6 +85,19 @@ std::string UnitOf(const Identity& identity) {
   const bool is_unit =
       leaf.ends_with(".service") || leaf.ends_with(".scope") || leaf.ends_with(".slice");
   return is_unit ? leaf : identity.name;
+}
+
+// A user's manager has units of the same names as the system's, such as dbus.service.
+std::string ManagerOptionOf(const Container& container) {
+  const std::string& cgroup = container.identity.cgroup;
+  const size_t manager = cgroup.find("user@");
+  if (manager == std::string::npos) return "";
+  std::string_view rest =
+      std::string_view(cgroup).substr(manager + std::string_view("user@").size());
+  const std::string_view uid = TakeUntil(rest, '.');
+  if (!rest.starts_with("service/")) return "";
+  const std::string user = container.ValueOf("user");
+  return " --user --machine " + ShellWord((user.empty() ? std::string(uid) : user) + "@");
 }
 
 std::string SystemdChange(const WorkloadAdvice& each) {
@@ -100,35 +116,60 @@ std::string SystemdChange(const WorkloadAdvice& each) {
   if (advised.cpu_limit_cores) {
     properties += fmt::format(" CPUQuota={}%", ScaledCores(*advised.cpu_limit_cores, 100));
   }
-  std::set<std::string> units;
-  for (const Container& replica : each.replicas) units.insert(UnitOf(replica.identity));
-  std::string text;
-  for (const std::string& unit : units) {
-    text += fmt::format("systemctl set-property -- {}{}\n", QuoteForShell(unit), properties);
+  std::set<std::string> commands;
+  for (const Container& replica : each.replicas) {
+    commands.insert(fmt::format("systemctl{} set-property -- {}{}\n", ManagerOptionOf(replica),
+                                ShellWord(UnitOf(replica.identity)), properties));
   }
-  return text;
+  return Join(std::vector(commands.begin(), commands.end()), "");
 }
 
 std::string SbatchChange(const WorkloadAdvice& each) {
   const Sizing& advised = each.advised;
   std::string text;
   if (advised.memory_limit_bytes) {
-    text += fmt::format("#SBATCH --mem={}M\n", WholeMebibytes(*advised.memory_limit_bytes));
+    text +=
+        fmt::format("# --mem is for each node: take out any --mem-per-cpu.\n#SBATCH --mem={}M\n",
+                    WholeMebibytes(*advised.memory_limit_bytes));
   }
-  if (advised.cpu_request_cores) {
-    text += fmt::format("#SBATCH --cpus-per-task={:.0f}\n", std::ceil(*advised.cpu_request_cores));
+  if (!advised.whole_cpus) return text;
+  const double cpus = *advised.whole_cpus;
+  const std::optional<double> tasks = cpus == 1 ? 1 : TasksOf(each.replicas.front(), each.current);
+  if (tasks)
+    return text + fmt::format("#SBATCH --cpus-per-task={:.0f}\n", std::ceil(cpus / *tasks));
+  // With --ntasks=32, a count for the whole job would be multiplied by 32.
+  return text +
+         fmt::format(
+             "# All its tasks on a node need {0:.0f} CPUs, and their number is not recorded. "
+             "For one task:\n##SBATCH --cpus-per-task={0:.0f}\n",
+             cpus);
+}
+
+// `opening` goes before each workload that has advice.
+std::vector<std::string> ChangesOf(const Advice& advice,
+                                   std::string (*render)(const WorkloadAdvice&),
+                                   const std::string& opening = "") {
+  std::vector<std::string> changes;
+  changes.reserve(advice.workloads.size());
+  for (const WorkloadAdvice& each : advice.workloads) {
+    changes.push_back(each.advised.has_numbers() ? opening + ReasonComment(each) + render(each)
+                                                 : ReasonComment(each));
   }
-  return text;
+  return changes;
 }
 
 struct ChangeFormat {
   std::string_view name;
-  std::string (*render)(const WorkloadAdvice&);
-  std::string_view opening;  // Before each workload that has advice.
+  std::vector<std::string> (*render)(const Advice&);
 };
+
 constexpr std::array kChangeFormats{
-    ChangeFormat{"kubernetes", KubernetesChange, "---\n"}, ChangeFormat{"docker", DockerChange, ""},
-    ChangeFormat{"systemd", SystemdChange, ""}, ChangeFormat{"sbatch", SbatchChange, ""}};
+    ChangeFormat{"kubectl", KubectlPatches},
+    ChangeFormat{"kubernetes",
+                 [](const Advice& advice) { return ChangesOf(advice, KubernetesChange, "---\n"); }},
+    ChangeFormat{"docker", [](const Advice& advice) { return ChangesOf(advice, DockerChange); }},
+    ChangeFormat{"systemd", [](const Advice& advice) { return ChangesOf(advice, SystemdChange); }},
+    ChangeFormat{"sbatch", [](const Advice& advice) { return ChangesOf(advice, SbatchChange); }}};
 
 }  // namespace
 
@@ -142,14 +183,10 @@ std::vector<std::string> ChangeFormats() {
 std::string RenderChange(const Advice& advice, const std::string& format) {
   const ChangeFormat& chosen = *std::ranges::find(kChangeFormats, format, &ChangeFormat::name);
   std::string text;
-  for (const WorkloadAdvice& each : advice.workloads) {
-    const bool advised = each.advised.memory_limit_bytes || each.advised.cpu_request_cores;
-    if (!text.empty()) text += "\n";
-    if (advised) text += chosen.opening;
-    text += fmt::format("# {}: {}\n", OnOneLine(each.workload), each.advised.reason);
-    if (advised) text += chosen.render(each);
+  for (const std::string& sentence : DescribeOmissions(advice.plan.omissions)) {
+    text += fmt::format("# {}\n", OnOneLine(sentence));
   }
-  return text;
+  return text + (text.empty() ? "" : "\n") + Join(chosen.render(advice), "\n");
 }
 
 }  // namespace headroom

@@ -3,11 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "queries/advice.h"
+#include "queries/advice/advice.h"
 
 namespace headroom {
 
-// kubernetes, docker, systemd and sbatch.
+// kubectl, kubernetes, docker, systemd and sbatch.
 std::vector<std::string> ChangeFormats();
 
 // The advice as the text that would apply it, in one of those formats. A workload with too little

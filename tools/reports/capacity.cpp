@@ -5,49 +5,16 @@
 #include <algorithm>
 
 #include "schema/model/quantity.h"
+#include "schema/model/text.h"
 #include "tools/render/units.h"
 #include "tools/reports/capacity_charts.h"
+#include "tools/reports/capacity_entries.h"
 #include "tools/reports/capacity_words.h"
+#include "tools/reports/capacity_workloads.h"
+#include "tools/reports/forecast_words.h"
 
 namespace headroom {
 namespace {
-
-using Entries = std::vector<Entry>;
-
-Entry AmountEntry(std::optional<double> amount, Resource resource) {
-  if (!amount) return {"-", {}, Tone::kQuiet};
-  return {FormatValue(amount, UnitOf(resource)), amount};
-}
-
-Entry FigureEntry(std::optional<double> number) {
-  return number ? Entry{FormatFigure(number), number} : Entry{"-", {}, Tone::kQuiet};
-}
-
-Entry ShareEntry(std::optional<double> ratio, bool warn = false) {
-  if (!ratio) return {"-", {}, Tone::kQuiet};
-  return {FormatValue(ratio, Unit::kRatio), ratio, warn ? Tone::kWarning : Tone::kPlain};
-}
-
-Entry KeyEntry(const std::string& key) {
-  return key.empty() ? Entry{"(unlabelled)", {}, Tone::kQuiet} : Entry{key};
-}
-
-void Say(Section& section, Sentence sentence) {
-  if (!sentence.text.empty()) section.sentences.push_back(std::move(sentence));
-}
-
-// A column with nothing in it, such as capacity in an imported trace, only takes room.
-void Show(Section& section, Listing listing) {
-  if (listing.rows.empty()) return;
-  for (auto column = std::ssize(listing.columns) - 1; column > 0; --column) {
-    if (std::ranges::all_of(listing.rows,
-                            [&](const Entries& row) { return row[column].text == "-"; })) {
-      listing.columns.erase(listing.columns.begin() + column);
-      for (Entries& row : listing.rows) row.erase(row.begin() + column);
-    }
-  }
-  if (listing.columns.size() > 1) section.listings.push_back(std::move(listing));
-}
 
 std::optional<double> MeanOver(const Curve& curve, size_t begin, size_t end) {
   std::optional<double> sum;
@@ -161,105 +128,6 @@ Section PeakSection(const CapacityReport& report) {
   return section;
 }
 
-Listing WasteListing(const std::string& key) {
-  return {"By " + key + ": the hours allocated, and how many of them were wasted",
-          {{key == "workload" ? "Workload" : key, Column::Kind::kName},
-           {"GiB-hours"},
-           {"Wasted"},
-           {"Share"},
-           {"Core-hours"},
-           {"Wasted"},
-           {"Share"},
-           {"Cost of waste"}}};
-}
-
-Entries WasteRow(const CapacityLine& line) {
-  Entries row{KeyEntry(line.key)};
-  for (const Resource resource : kResources) {
-    const Spend& spend = line.spend[resource];
-    row.insert(row.end(), {FigureEntry(spend.allocated_hours), FigureEntry(spend.wasted_hours),
-                           ShareEntry(RatioIfKnown(spend.wasted_hours, spend.allocated_hours))});
-  }
-  row.push_back(line.wasted_cost ? Entry{FormatMoney(line.wasted_cost), line.wasted_cost}
-                                 : FigureEntry({}));
-  return row;
-}
-
-Section WasteSection(const CapacityReport& report) {
-  Section section{"Waste", {{WasteSentence(report)}}};
-  Say(section, {"Waste is what was allocated (the request, else the container's own limit) and not "
-                "used, while it was sampled.",
-                Tone::kQuiet});
-  if (report.request.by != "workload") {
-    Listing groups = WasteListing(report.request.by);
-    for (const CapacityLine& line : report.groups) groups.rows.push_back(WasteRow(line));
-    Show(section, std::move(groups));
-  }
-  Listing workloads = WasteListing("workload");
-  for (const CapacityWorkload& each : report.workloads)
-    workloads.rows.push_back(WasteRow(each.line));
-  Show(section, std::move(workloads));
-  return section;
-}
-
-Section RiskSection(const CapacityReport& report) {
-  Section section{"Containers at risk"};
-  if (report.risks.empty()) {
-    Say(section, {"None was OOM-killed, restarting, near a limit, growing steadily or throttled."});
-  }
-  Listing risks{"Worst first; headroom why NAME tells more",
-                {{"Container", Column::Kind::kName},
-                 {"Node", Column::Kind::kName},
-                 {"Why", Column::Kind::kProse}}};
-  for (const Risk& risk : report.risks) {
-    risks.rows.push_back({{risk.name},
-                          {report.nodes.size() > 1 ? risk.node : "-"},
-                          {DescribeRisk(risk), {}, RiskTone(risk)}});
-  }
-  Show(section, std::move(risks));
-  return section;
-}
-
-Section WorkloadSection(const CapacityReport& report) {
-  Section section{"Use against limit and advice"};
-  Say(section, {AdviceSentence(report)});
-  Say(section, {fmt::format("The advice is that of the {} policy over the last {}; headroom advise "
-                            "adds a backtest and prints the change.",
-                            PolicyName(report.request.policy),
-                            FormatDuration(report.advice_window.length_ms())),
-                Tone::kQuiet});
-  Listing listing{std::string("For one replica; ! marks advice below an earlier peak") +
-                      (report.request.plots ? ". Choose a name to plot it" : ""),
-                  {{"Workload", Column::Kind::kName},
-                   {"Running"},
-                   {"Memory peak"},
-                   {"Limit"},
-                   {"Advised"},
-                   {"CPU peak"},
-                   {"Allocated"},
-                   {"Advised"},
-                   {"Sampled"}}};
-  for (const CapacityWorkload& workload : report.workloads) {
-    const CapacityLine& line = workload.line;
-    Entry advised_limit = AmountEntry(workload.advised.memory_limit_bytes, Resource::kMemory);
-    if (advised_limit.number && advised_limit.number < line.peak.memory.amount) {
-      advised_limit = {advised_limit.text + "!", advised_limit.number, Tone::kWarning};
-    }
-    listing.rows.push_back({{line.key},
-                            FigureEntry(static_cast<double>(line.running)),
-                            AmountEntry(line.peak.memory.amount, Resource::kMemory),
-                            AmountEntry(workload.limits.memory_bytes.in_effect, Resource::kMemory),
-                            advised_limit,
-                            AmountEntry(line.peak.cpu.amount, Resource::kCpu),
-                            AmountEntry(AllocationOf(workload.limits).cpu, Resource::kCpu),
-                            AmountEntry(workload.advised.cpu_request_cores, Resource::kCpu),
-                            ShareEntry(RatioIfKnown(line.covered_ms, line.lived_ms))});
-    if (report.request.plots) listing.details.push_back(WorkloadDetail(report, workload));
-  }
-  Show(section, std::move(listing));
-  return section;
-}
-
 Section RunOutSection(const CapacityReport& report) {
   Section section{"When it runs out"};
   for (const Resource resource : kResources) {
@@ -295,20 +163,47 @@ Section PackingSection(const CapacityReport& report) {
   Section section{"Nodes needed"};
   const std::optional<NodesNeeded>& needed = report.nodes_needed;
   if (!needed) {
-    Say(section, {report.total.running == 0
-                      ? "No container runs at the window's end, so there is nothing to pack."
+    const MaybeAmounts size = report.request.node_size;
+    Say(section, {report.total.running == 0 || report.recorded_nodes > 0 || size.memory || size.cpu
+                      ? "Nothing that a scheduler places runs at the window's end."
                       : "No node's size is known: give --node-memory and --node-vcores."});
     return section;
   }
   Say(section, {PackingSentence(*needed)});
-  Say(section,
-      {fmt::format("No packing can use fewer than {}. There is no spare for a failed node.",
-                   needed->advised.fewest_nodes)});
+  if (needed->advised.packing.nodes > 0)
+    Say(section,
+        {fmt::format("With the advised requests, no packing can use fewer than {}. There is no "
+                     "spare for a failed node.",
+                     needed->advised.packing.fewest_nodes)});
   if (needed->unadvised > 0) {
-    Say(section, {fmt::format("There is too little data to advise {}, counted with the allocation "
-                              "or else the highest use.",
+    Say(section, {fmt::format("There is no advice for {}, so today's requests stand in.",
                               Counted(static_cast<double>(needed->unadvised), "container"))});
   }
+  if (needed->services > 0) {
+    Say(section, {fmt::format("Left out, as part of the machines: {}.",
+                              Counted(static_cast<double>(needed->services), "systemd unit"))});
+  }
+  Listing later{
+      "If use and allocation go on as they have",
+      {{"When", Column::Kind::kText}, {"Nodes with advised requests"}, {"Nodes as allocated"}},
+      {{{"Now"}}}};
+  for (const Placement::Later& each : needed->advised.later)
+    later.rows.push_back({{fmt::format("In {} months", each.months)}});
+  for (const Placement* placement : {&needed->advised, &needed->allocated}) {
+    const std::string unplaced =
+        placement->unplaced.empty() ? ""
+                                    : fmt::format(", and {} too large", placement->unplaced.size());
+    auto row = later.rows.begin();
+    row->push_back({fmt::format("{}{}", placement->packing.nodes, unplaced)});
+    for (const Placement::Later& each : placement->later) {
+      (++row)->push_back(
+          each.nodes ? Entry{fmt::format("{}{}", *each.nodes, unplaced)}
+                     : Entry{fmt::format("takes {} days of history", each.needed_days.value_or(0)),
+                             {},
+                             Tone::kQuiet});
+    }
+  }
+  Show(section, std::move(later));
   return section;
 }
 
@@ -339,7 +234,11 @@ Section CoverageSection(const CapacityReport& report) {
 }  // namespace
 
 Document CapacityDocument(const CapacityReport& report) {
-  Document document{"Capacity report",
+  std::vector<std::string> filters;
+  filters.reserve(report.filters.size());
+  for (const auto& [key, value] : report.filters)
+    filters.push_back(fmt::format("{}={}", key, value));
+  Document document{"Capacity report" + (filters.empty() ? "" : " for " + Join(filters, ", ")),
                     fmt::format("{}, {}, {}", FormatWindow(report.plan.window),
                                 Counted(static_cast<double>(report.workloads.size()), "workload"),
                                 Counted(static_cast<double>(report.nodes.size()), "node")),

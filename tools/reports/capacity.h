@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "queries/capacity.h"
+#include "queries/capacity/capacity.h"
 #include "tools/render/document.h"
 #include "tools/reports/answer.h"
 

@@ -59,8 +59,7 @@ Chart OutlookChart(const CapacityReport& report, Resource resource) {
 }
 
 RowDetail WorkloadDetail(const CapacityReport& report, const CapacityWorkload& workload) {
-  RowDetail detail{workload.advised.reason.empty() ? "No advice: it has no recent sample."
-                                                   : "Advice: " + workload.advised.reason};
+  RowDetail detail{"Advice: " + workload.advised.reason};
   for (const Resource resource : kResources) {
     detail.charts.push_back(WorkloadChart(report.plot_grid, workload, resource));
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "queries/capacity.h"
+#include "queries/capacity/capacity.h"
 #include "tools/render/document.h"
 
 namespace headroom {

@@ -3,6 +3,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "schema/model/text.h"
 #include "tools/reports/capacity.h"
 #include "tools/reports/capacity_words.h"
 
@@ -38,15 +39,22 @@ void AddPeaksJson(Json& row, const PerResource<Peak>& peaks) {
   }
 }
 
+// Later keys go last, since CSV's columns follow the keys.
+void AddCostsJson(Json& row, const CapacityLine& line) {
+  row["allocated_cost"] = NumberJson(line.allocated_cost);
+  row["used_cost"] = NumberJson(line.used_cost);
+}
+
 Json CapacityGroupJson(const CapacityLine& line) {
   Json row{{"key", ToJson(ToScalar(line.key))}};
   AddSpendJson(row, line);
   AddPeaksJson(row, line.peak);
+  AddCostsJson(row, line);
   return row;
 }
 
 Json CapacityWorkloadJson(const CapacityWorkload& workload) {
-  Json row{{"workload", workload.line.key}};
+  Json row{{"workload", workload.key.name}};
   AddSpendJson(row, workload.line);
   row["max_memory_bytes"] = NumberJson(workload.line.peak.memory.amount);
   row["max_cpu_cores"] = NumberJson(workload.line.peak.cpu.amount);
@@ -55,6 +63,16 @@ Json CapacityWorkloadJson(const CapacityWorkload& workload) {
   row["advised_memory_limit_bytes"] = NumberJson(workload.advised.memory_limit_bytes);
   row["advised_memory_request_bytes"] = NumberJson(workload.advised.memory_request_bytes);
   row["advised_cpu_request_cores"] = NumberJson(workload.advised.cpu_request_cores);
+  AddCostsJson(row, workload.line);
+  row["scope"] = ToJson(ToScalar(workload.key.scope));
+  row["group"] =
+      ToJson(ToScalar(Join(std::vector(workload.groups.begin(), workload.groups.end()), ", ")));
+  row["allocated_memory_bytes"] = NumberJson(AllocationOf(workload.limits).memory);
+  row["allocated_cpu_cores"] = NumberJson(AllocationOf(workload.limits).cpu);
+  row["advised_cpu_limit_cores"] = NumberJson(workload.advised.cpu_limit_cores);
+  row["advice_holds_for_s"] = SecondsJson(workload.advised.holds_for_ms);
+  row["advice_reason"] = workload.advised.reason;
+  row["backtest_failed"] = workload.backtest_failed;
   return row;
 }
 
@@ -78,7 +96,12 @@ Json ForecastJson(const Forecast& forecast, Resource resource) {
           {AmountKey(resource, "", "_per_day"), NumberJson(forecast.per_day)},
           {"runs_out", TimeJson(forecast.runs_out_ms)},
           {"earliest", TimeJson(forecast.earliest_ms)},
-          {"latest", TimeJson(forecast.latest_ms)}};
+          {"latest", TimeJson(forecast.latest_ms)},
+          {AmountKey(resource, "daily_peak_"), NumberJson(forecast.peak)},
+          {"peak_mean_over_s",
+           forecast.peak_means_ms > 0 ? SecondsJson(forecast.peak_means_ms) : Json()},
+          {"beats_no_change", forecast.is_proven},
+          {"needed_days", NumberJson(forecast.needed_days)}};
 }
 
 Json CapacityNodeJson(const CapacityNode& node) {
@@ -105,21 +128,36 @@ Json RiskJson(const Risk& risk) {
           {"memory_bytes_per_day", risk.growth ? NumberJson(risk.growth->bytes_per_day) : Json()},
           {"reaches_limit", risk.growth ? TimeJson(risk.growth->reaches_limit_ms) : Json()},
           {"cpu_throttled_ratio", NumberJson(risk.cpu_throttled_ratio)},
-          {"cpu_near_limit_ratio", NumberJson(risk.cpu_pinned_ratio)}};
+          {"cpu_near_limit_ratio", NumberJson(risk.cpu_pinned_ratio)},
+          {"oom_kills_inferred", risk.are_kills_inferred},
+          {"scope", ToJson(ToScalar(risk.scope))},
+          {"urgency", UrgencyName(risk.urgency)},
+          {"running", risk.running},
+          {"last_seen", TimeJson(risk.last_ms)}};
 }
 
 Json NodesNeededJson(const NodesNeeded& needed) {
-  const auto packed = [](const Packing& packing) {
+  const auto packed = [](const Placement& placement) {
+    const Packing& packing = placement.packing;
+    Json later = Json::array();
+    for (const Placement::Later& each : placement.later) {
+      later.push_back({{"months", each.months},
+                       {"nodes", NumberJson(each.nodes)},
+                       {"needed_days", NumberJson(each.needed_days)}});
+    }
     return Json{{"nodes", packing.nodes},
                 {"fewest_nodes", packing.fewest_nodes},
-                {"too_large_containers", packing.too_large},
+                {"too_large_containers", placement.unplaced_containers},
                 {"memory_bytes", NumberJson(packing.total.memory)},
-                {"cpu_cores", NumberJson(packing.total.cpu)}};
+                {"cpu_cores", NumberJson(packing.total.cpu)},
+                {"too_large", placement.unplaced},
+                {"later", std::move(later)}};
   };
   return {{"node_memory_bytes", NumberJson(needed.node_size.memory)},
           {"node_cpu_cores", NumberJson(needed.node_size.cpu)},
           {"containers", needed.containers},
           {"unadvised_containers", needed.unadvised},
+          {"services_left_out", needed.services},
           {"advised", packed(needed.advised)},
           {"allocated", packed(needed.allocated)}};
 }
@@ -155,6 +193,7 @@ std::string RenderCapacityData(const CapacityReport& report, Format format) {
   Json total = Json::object();
   AddSpendJson(total, report.total);
   AddPeaksJson(total, report.total.peak);
+  AddCostsJson(total, report.total);
   Json forecasts = Json::object();
   for (const Resource resource : kResources) {
     const Outlook& outlook = report.outlook[resource];
@@ -167,6 +206,9 @@ std::string RenderCapacityData(const CapacityReport& report, Format format) {
   }
   document["total"] = std::move(total);
   document["forecasts"] = std::move(forecasts);
+  document["prices"] = PricesJson(report.request.prices);
+  document["filters"] = JsonListOf(
+      report.filters, [](const auto& filter) { return filter.first + "=" + filter.second; });
   document["policy"] = PolicyName(report.request.policy);
   document["packing"] = report.nodes_needed ? NodesNeededJson(*report.nodes_needed) : Json();
   document["risks"] = JsonListOf(report.risks, RiskJson);

@@ -4,24 +4,21 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "schema/model/quantity.h"
 #include "schema/model/text.h"
 #include "tools/render/units.h"
+#include "tools/reports/answer.h"
+#include "tools/reports/forecast_words.h"
 
 namespace headroom {
 namespace {
 
-constexpr int64_t kRunsOutSoonMs = 30 * kDayMs;
 constexpr double kGoodCoverage = 0.9;
 
 std::string ResourceNoun(Resource resource) {
   return resource == Resource::kMemory ? "memory" : "CPU";
-}
-
-std::string AmountWords(std::optional<double> amount, Resource resource) {
-  const std::string unit = amount == 1 ? " core" : " cores";
-  return FormatValue(amount, UnitOf(resource)) + (resource == Resource::kCpu ? unit : "");
 }
 
 std::string ShareWords(std::optional<double> ratio) { return FormatValue(ratio, Unit::kRatio); }
@@ -30,61 +27,28 @@ std::string CountWords(int64_t count, const std::string& noun) {
   return Counted(static_cast<double>(count), noun);
 }
 
-std::string WithThousands(std::string digits) {
-  for (size_t at = std::min(digits.find('.'), digits.size()); at > 3; at -= 3) {
-    digits.insert(at - 3, 1, ',');
-  }
-  return digits;
-}
-
-Sentence ForecastWords(const Forecast& forecast, Resource resource, const std::string& subject,
-                       const std::string& ceiling, const CapacityReport& report) {
-  const int64_t to_ms = report.plan.window.to_ms;
-  // With one step a day, the peak within it is not known.
-  const std::string_view level = report.grid.step_ms < kDayMs ? "daily peak" : "daily mean";
-  const std::string start = ResourceTitle(resource) + " " + subject;
-  if (forecast.trend == Forecast::Trend::kTooLittleData) {
-    return {fmt::format("{}: no trend can be told from {} of data; that takes {}.", start,
-                        CountWords(forecast.days, "day"), kFewestTrendDays)};
-  }
-  if (forecast.trend == Forecast::Trend::kNone) {
-    return {fmt::format("{}: no trend in {} days; the {} is about {}.", start, forecast.days, level,
-                        AmountWords(forecast.level, resource))};
-  }
-  const bool rising = forecast.trend == Forecast::Trend::kRising;
-  const std::string pace =
-      fmt::format("{} is {} by {} a day, to a {} of {}", start, rising ? "rising" : "falling",
-                  AmountWords(std::abs(forecast.per_day.value_or(0)), resource), level,
-                  AmountWords(forecast.level, resource));
-  if (!rising) return {pace + ", so it does not run out."};
-  if (!forecast.ceiling) return {pace + "; with no capacity known, there is no date."};
-  const std::string goal =
-      fmt::format("the {} {}", AmountWords(forecast.ceiling, resource), ceiling);
-  if (!forecast.runs_out_ms)
-    return {fmt::format("{}; it stays within {} for over three years.", pace, goal)};
-  if (*forecast.runs_out_ms <= to_ms + kHourMs) {
-    return {fmt::format("{}, and has reached {}.", pace, goal), Tone::kAlarm};
-  }
-  const auto day = [](std::optional<int64_t> unix_ms) {
-    return unix_ms ? FormatLocal(*unix_ms, "%F") : "over three years away";
-  };
-  return {
-      fmt::format("{}. It runs out of {} around {} (range {} to {}).", pace, goal,
-                  day(forecast.runs_out_ms), day(forecast.earliest_ms), day(forecast.latest_ms)),
-      *forecast.runs_out_ms < to_ms + kRunsOutSoonMs ? Tone::kAlarm : Tone::kWarning};
-}
-
 Sentence RiskFinding(const CapacityReport& report) {
+  const auto is_past = [](const Risk& risk) { return risk.urgency == Risk::Urgency::kPast; };
+  const std::span<const Risk> present(report.risks.begin(),
+                                      std::ranges::find_if(report.risks, is_past));
+  const int64_t past = std::ssize(report.risks) - std::ssize(present);
   if (report.risks.empty()) return {"No container is at risk."};
-  const Risk& worst = report.risks.front();
-  if (report.risks.size() == 1) {
-    return {fmt::format("One container is at risk, {}: {}.", worst.name, DescribeRisk(worst)),
-            RiskTone(worst)};
+  const Risk& first = report.risks.front();
+  const std::string account = fmt::format("{}: {}", RiskTitle(first), DescribeRisk(first));
+  if (present.empty()) {
+    return {fmt::format("No container is at risk now. Of {} that had trouble, the latest was {}.",
+                        past, account),
+            RiskTone(first)};
+  }
+  const std::string earlier =
+      past == 0 ? "" : fmt::format(" Another {} had trouble that is past.", past);
+  if (present.size() == 1) {
+    return {fmt::format("One container is at risk, {}.{}", account, earlier), RiskTone(first)};
   }
   std::vector<std::string> kinds;
   const auto count = [&](auto member, const char* what) {
     const auto found = std::ranges::count_if(
-        report.risks, [&](const Risk& risk) { return (risk.*member).has_value(); });
+        present, [&](const Risk& risk) { return (risk.*member).has_value(); });
     if (found > 0) kinds.push_back(fmt::format("{} {}", found, what));
   };
   count(&Risk::oom_kills, "OOM-killed");
@@ -93,25 +57,9 @@ Sentence RiskFinding(const CapacityReport& report) {
   count(&Risk::growth, "growing steadily");
   count(&Risk::cpu_throttled_ratio, "throttled");
   count(&Risk::cpu_pinned_ratio, "near the CPU limit");
-  return {fmt::format("{} containers are at risk: {}. The worst is {}: {}.", report.risks.size(),
-                      Join(kinds, ", "), worst.name, DescribeRisk(worst)),
-          RiskTone(worst)};
-}
-
-// The fleet may have room while one of its nodes has none.
-Sentence FirstFullNode(const CapacityReport& report) {
-  Sentence sentence;
-  int64_t first_ms = INT64_MAX;
-  for (const CapacityNode& node : report.nodes) {
-    for (const Resource resource : kResources) {
-      const Forecast& forecast = node.forecast[resource];
-      if (report.nodes.size() == 1 || forecast.runs_out_ms.value_or(INT64_MAX) >= first_ms)
-        continue;
-      first_ms = forecast.runs_out_ms.value_or(INT64_MAX);
-      sentence = ForecastWords(forecast, resource, "use on " + node.node, "that it has", report);
-    }
-  }
-  return sentence;
+  return {fmt::format("{} containers are at risk: {}. Act first on {}.{}", present.size(),
+                      Join(kinds, ", "), account, earlier),
+          RiskTone(first)};
 }
 
 }  // namespace
@@ -122,13 +70,9 @@ std::string ResourceTitle(Resource resource) {
 
 Unit UnitOf(Resource resource) { return Info(UseMetric(resource)).unit; }
 
-std::string FormatFigure(std::optional<double> number) {
-  const std::string text = FormatValue(number, Unit::kNumber);
-  return number >= 1000 ? WithThousands(text) : text;
-}
-
-std::string FormatMoney(std::optional<double> cost) {
-  return cost ? WithThousands(fmt::format("{:.2f}", *cost)) : "?";
+std::string AmountWords(std::optional<double> amount, Resource resource) {
+  const std::string unit = amount == 1 ? " core" : " cores";
+  return FormatValue(amount, UnitOf(resource)) + (resource == Resource::kCpu ? unit : "");
 }
 
 std::string WasteSentence(const CapacityReport& report) {
@@ -136,18 +80,21 @@ std::string WasteSentence(const CapacityReport& report) {
   for (const Resource resource : kResources) {
     const Spend& spend = report.total.spend[resource];
     if (!spend.wasted_hours || spend.allocated_hours == 0) continue;
-    parts.push_back(fmt::format("{} of the allocated {} ({} {}-hours)",
+    parts.push_back(fmt::format("{} of the allocated {} went unused ({} of {} {}-hours)",
                                 ShareWords(RatioIfKnown(spend.wasted_hours, spend.allocated_hours)),
                                 ResourceNoun(resource), FormatFigure(spend.wasted_hours),
+                                FormatFigure(spend.allocated_hours),
                                 resource == Resource::kMemory ? "GiB" : "core"));
   }
   if (parts.empty()) return "Nothing is allocated to any container, so waste cannot be told.";
-  std::string text = Join(parts, " and ") + " went unused";
+  std::string text = Join(parts, ", and ");
   if (report.total.wasted_cost) {
-    text += ", at a cost of " + FormatMoney(report.total.wasted_cost);
+    text += fmt::format(". That waste cost {}, out of {} for the whole allocation",
+                        FormatMoney(report.total.wasted_cost),
+                        FormatMoney(report.total.allocated_cost));
     const MaybeAmounts& prices = report.request.prices;
     if (parts.size() > 1 && !(prices.memory && prices.cpu)) {
-      text += prices.cpu ? " for the CPU alone" : " for the memory alone";
+      text += prices.cpu ? ", counting the CPU alone" : ", counting the memory alone";
     }
   }
   if (report.workloads.size() > 1) {
@@ -206,36 +153,6 @@ std::string PeakSentence(const CapacityReport& report, Resource resource) {
       ResourceTitle(resource), amount, when, AmountWords(peak.upper_bound, resource));
 }
 
-Sentence UseForecastSentence(const CapacityReport& report, Resource resource) {
-  const Outlook& outlook = report.outlook[resource];
-  return ForecastWords(outlook.use_forecast, resource, "use",
-                       outlook.forecasts_machines ? "installed" : "allocated", report);
-}
-
-Sentence AllocationForecastSentence(const CapacityReport& report, Resource resource) {
-  const Forecast& forecast = report.outlook[resource].allocation_forecast;
-  if (forecast.trend == Forecast::Trend::kTooLittleData) return {};
-  return ForecastWords(forecast, resource, "allocation", "allocatable", report);
-}
-
-std::string PackingSentence(const NodesNeeded& needed) {
-  std::vector<std::string> size;
-  for (const Resource resource : kResources) {
-    if (needed.node_size[resource])
-      size.push_back(AmountWords(needed.node_size[resource], resource));
-  }
-  const auto left_out = [](const Packing& packing) {
-    return packing.too_large == 0
-               ? ""
-               : fmt::format(" (without {} too large for one)", packing.too_large);
-  };
-  return fmt::format(
-      "With the advised requests, {} would fit on {} of {}{}; today's allocations need {}{}.",
-      CountWords(needed.containers, "container"), CountWords(needed.advised.nodes, "node"),
-      Join(size, " and "), left_out(needed.advised), needed.allocated.nodes,
-      left_out(needed.allocated));
-}
-
 Sentence CoverageSentence(const CapacityReport& report) {
   const Window& window = report.plan.window;
   std::string text = fmt::format("{} of the {} window was recorded", ShareWords(report.coverage),
@@ -251,7 +168,11 @@ Sentence CoverageSentence(const CapacityReport& report) {
 
 std::string DescribeRisk(const Risk& risk) {
   std::vector<std::string> parts;
-  if (risk.oom_kills) parts.push_back(Counted(*risk.oom_kills, "OOM kill"));
+  if (risk.oom_kills) {
+    parts.push_back(Counted(*risk.oom_kills, "OOM kill"));
+    if (risk.are_kills_inferred)
+      parts.back() += risk.oom_kills > 1 ? " (some are guesses)" : " (a guess)";
+  }
   if (risk.restarts) parts.push_back(Counted(*risk.restarts, "restart"));
   if (risk.memory_used_ratio >= kUnenforcedRatio) {
     parts.push_back(fmt::format("memory was {} times its limit, so that limit was not enforced",
@@ -277,18 +198,35 @@ std::string DescribeRisk(const Risk& risk) {
     parts.push_back(
         fmt::format("near its CPU limit {} of the time", ShareWords(risk.cpu_pinned_ratio)));
   }
-  return Join(parts, "; ");
+  std::string text = Join(parts, "; ");
+  if (risk.last_ms && risk.urgency != Risk::Urgency::kNow) {
+    text += "; last on " + FormatLocal(*risk.last_ms - 1, "%F");
+  }
+  if (risk.is_limit_raised) text += "; its memory limit has since been raised";
+  return risk.running || risk.urgency == Risk::Urgency::kNow ? text : text + "; no longer running";
 }
 
+const char* UrgencyName(Risk::Urgency urgency) {
+  return std::array{"now", "soon", "standing", "past"}[static_cast<size_t>(urgency)];
+}
+
+std::string RiskTitle(const Risk& risk) { return WorkloadKey{risk.name, risk.scope}.Title(); }
+
 Tone RiskTone(const Risk& risk) {
+  if (risk.urgency == Risk::Urgency::kPast) return risk.oom_kills ? Tone::kWarning : Tone::kPlain;
   return risk.oom_kills || risk.restarts ? Tone::kAlarm : Tone::kWarning;
 }
 
 std::vector<Sentence> CapacityFindings(const CapacityReport& report) {
-  if (report.workloads.empty()) {
-    return {{"No container has a sample in this window.", Tone::kWarning}};
+  std::vector<Sentence> findings;
+  for (const std::string& sentence : DescribeOmissions(report.plan.omissions)) {
+    findings.push_back({sentence, Tone::kWarning});
   }
-  std::vector<Sentence> findings{RiskFinding(report), FirstFullNode(report)};
+  if (report.workloads.empty()) {
+    findings.push_back({"No container has a sample in this window.", Tone::kWarning});
+    return findings;
+  }
+  findings.insert(findings.end(), {RiskFinding(report), FirstFullNode(report)});
   const auto add_if_grave = [&](Sentence sentence) {
     if (sentence.tone != Tone::kPlain) findings.push_back(std::move(sentence));
   };

@@ -4,8 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "queries/capacity.h"
+#include "queries/capacity/capacity.h"
 #include "tools/render/document.h"
+#include "tools/reports/prices.h"
 
 namespace headroom {
 
@@ -14,21 +15,18 @@ namespace headroom {
 // "Memory" or "CPU".
 std::string ResourceTitle(Resource resource);
 Unit UnitOf(Resource resource);
-// "12,345", or three digits of a small number.
-std::string FormatFigure(std::optional<double> number);
-// "1,234.50"
-std::string FormatMoney(std::optional<double> cost);
+// "2Gi" or "1.5 cores"
+std::string AmountWords(std::optional<double> amount, Resource resource);
 
 // Each of these is empty when there is nothing to say.
 std::string WasteSentence(const CapacityReport& report);
 std::string AdviceSentence(const CapacityReport& report);
 Sentence CommitmentSentence(const Commitment& commitment, Resource resource);
 std::string PeakSentence(const CapacityReport& report, Resource resource);
-Sentence UseForecastSentence(const CapacityReport& report, Resource resource);
-Sentence AllocationForecastSentence(const CapacityReport& report, Resource resource);
-std::string PackingSentence(const NodesNeeded& needed);
 Sentence CoverageSentence(const CapacityReport& report);
 std::string DescribeRisk(const Risk& risk);
+const char* UrgencyName(Risk::Urgency urgency);
+std::string RiskTitle(const Risk& risk);
 Tone RiskTone(const Risk& risk);
 
 // The few that matter, gravest first.

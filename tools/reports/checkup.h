@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "queries/file_health.h"
+#include "schema/db/file_health.h"
 #include "tools/reports/answer.h"
 
 namespace headroom {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -11,6 +11,7 @@
 #include "schema/model/quantity.h"
 #include "schema/model/text.h"
 #include "tools/render/units.h"
+#include "tools/reports/endings.h"
 
 namespace headroom {
 namespace {
@@ -48,21 +49,33 @@ std::string DescribeChanges(const Json& detail) {
   return Join(changes.empty() ? consequences : changes, ", ");
 }
 
-std::string DescribeOomKill(const Json& detail, bool of_container) {
-  const std::string kills = Counted(NumberIn(detail, "kills"), "kill");
-  if (!of_container) return kills + " outside the recorded containers";
+std::string DescribeOomLimit(const Json& detail) {
   const std::string limit = WordFor(detail, "limit");
   const std::string size = WordFor(detail, "memory_limit_bytes");
-  std::string text = kills;
-  if (limit == "own")
-    text += size == "none" ? " at a limit within it" : " at its own limit of " + size;
-  if (limit == "parent") text += " at a parent's limit";
-  if (limit == "host") text += " as the host ran out of memory";
+  if (limit == "own") {
+    return size == "none" ? " at a limit within it" : " at its own limit of " + size;
+  }
+  // The counters do not say which parent.
+  const bool is_logged = WordFor(detail, "evidence") == "kernel_log" && size != "none";
+  if (limit == "parent") return " at a parent's limit" + (is_logged ? " of " + size : "");
+  return limit == "host" ? " as the host ran out of memory" : "";
+}
+
+std::string DescribeOomKill(const Json& detail, bool of_container) {
+  std::string text = Counted(NumberIn(detail, "kills"), "kill");
+  text += of_container ? DescribeOomLimit(detail) : " outside the recorded containers";
+  if (!of_container && WordFor(detail, "cgroup") != "none") {
+    text += ", in " + WordFor(detail, "cgroup");
+  }
+  if (const Json victim = detail.value("victim", Json()); victim.is_object()) {
+    text += "; the victim was " + DescribeOomProcess(victim);
+  }
   if (detail.value("inferred", false)) {
-    text += fmt::format(", inferred from the {}'s counter",
+    text += fmt::format(", a guess from the {}'s counter",
                         WordFor(detail, "evidence") == "host_counter" ? "host" : "parent");
     if (NumberIn(detail, "suspects") > 1) {
-      text += fmt::format(" ({} containers vanished then)", WordFor(detail, "suspects"));
+      text +=
+          fmt::format(" (one of {} containers that vanished then)", WordFor(detail, "suspects"));
     }
   }
   return text;
@@ -80,13 +93,8 @@ std::string DescribeGap(const Json& detail) {
                      cause == causes.end() ? WordFor(detail, "reason") : cause->second);
 }
 
-std::string DescribeExit(const Json& detail) {
-  std::vector<std::string> parts;
-  if (detail.value("oom_killed", false)) parts.emplace_back("OOM-killed");
-  if (detail.value("exit_code", Json()).is_number()) {
-    parts.push_back(DescribeExitCode(detail.at("exit_code").get<int64_t>()));
-  }
-  return Join(parts, ", ");
+bool IsOfPause(const RecordedEvent& event) {
+  return event.container && event.container->identity.is_pause();
 }
 
 Tone ToneOf(const std::string& kind) {
@@ -96,23 +104,10 @@ Tone ToneOf(const std::string& kind) {
 
 }  // namespace
 
-std::string DescribeExitCode(int64_t code) {
-  static const std::map<int64_t, std::string> of_yarn{
-      {-100, "aborted"},
-      {-101, "disks failed"},
-      {-102, "preempted"},
-      {-103, "killed over its virtual memory limit"},
-      {-104, "killed over its physical memory limit"},
-      {-105, "killed by the application master"},
-      {-106, "killed by the ResourceManager"},
-      {-107, "killed after its application ended"},
-      {-108, "killed by the container scheduler"},
-      {-109, "killed for excess logs"}};
-  if (of_yarn.contains(code)) return fmt::format("exit code {} (YARN: {})", code, of_yarn.at(code));
-  const char* signal =
-      code > 128 && code < 160 ? sigabbrev_np(static_cast<int>(code - 128)) : nullptr;
-  return fmt::format("exit code {}{}", code,
-                     signal == nullptr ? "" : fmt::format(" (SIG{})", signal));
+std::string DescribeOomProcess(const Json& process) {
+  const bool has_size = process.value("rss_bytes", Json()).is_number();
+  return fmt::format("{} (pid {:.0f}{})", WordFor(process, "name"), NumberIn(process, "pid"),
+                     has_size ? ", " + WordFor(process, "rss_bytes") : "");
 }
 
 std::string DescribeEvent(const RecordedEvent& event) {
@@ -122,7 +117,7 @@ std::string DescribeEvent(const RecordedEvent& event) {
     return detail.value("already_running", false) ? std::string(Trim("already running " + image))
                                                   : image;
   }
-  if (event.kind == "exit") return DescribeExit(detail);
+  if (event.kind == "exit") return event.container ? DescribeEnding(event.container->ending) : "";
   if (event.kind == "resize" || event.kind == "node_resize") return DescribeChanges(detail);
   if (event.kind == "oom_kill") return DescribeOomKill(detail, event.container != nullptr);
   if (event.kind == "gap") return DescribeGap(detail);
@@ -138,30 +133,32 @@ Json EventJson(const RecordedEvent& event) {
   Json row{{"time", TimeJson(event.unix_ms)}, {"unix_ms", event.unix_ms}, {"kind", event.kind}};
   row.update(IdentityJson(event.container ? *event.container : Container{.node = event.node}));
   row["detail"] = DetailOf(event);
+  row["pause"] = IsOfPause(event);
   return row;
 }
 
-std::string RenderEvents(const Window& window, const std::vector<RecordedEvent>& events,
-                         const Output& output) {
-  const Plan plan{.window = window};
+void WriteEvents(const Plan& plan, const std::vector<RecordedEvent>& events, const Output& output,
+                 const Sink& sink) {
   if (output.format != Format::kTable) {
-    Json document = WindowJson(plan);
-    Json& rows = document["events"] = Json::array();
-    for (const RecordedEvent& event : events) rows.push_back(EventJson(event));
-    return RenderData(document, "events", EventJson({}), output.format);
+    DataWriter writer(WindowJson(plan), "events", EventJson({}), output.format, sink);
+    for (const RecordedEvent& event : events) writer.Add(EventJson(event));
+    writer.Finish();
+    return;
   }
   using enum Column::Kind;
   std::set<std::string> nodes;
   for (const RecordedEvent& event : events) nodes.insert(event.node);
   Table table{
       {{"TIME", kText}, {"NODE", kName}, {"KIND", kText}, {"NAME", kName}, {"DETAIL", kProse}}};
+  const bool only_pauses = std::ranges::all_of(events, IsOfPause);
   for (const RecordedEvent& event : events) {
+    if (IsOfPause(event) && !only_pauses && event.kind != "oom_kill") continue;
     const std::string name = event.container ? Printable(event.container->identity.name) : "";
     table.rows.push_back({FormatLocal(event.unix_ms), nodes.size() > 1 ? event.node : "",
                           Cell(event.kind, ToneOf(event.kind)),
                           Shorten(name, output.style.width / 3), DescribeEvent(event)});
   }
-  return WindowHeading(plan, output.style) + RenderTable(table, output.style);
+  sink(WindowHeading(plan, output.style) + RenderTable(table, output.style));
 }
 
 }  // namespace headroom

@@ -8,13 +8,13 @@
 
 namespace headroom {
 
-std::string RenderEvents(const Window& window, const std::vector<RecordedEvent>& events,
-                         const Output& output);
+void WriteEvents(const Plan& plan, const std::vector<RecordedEvent>& events, const Output& output,
+                 const Sink& sink);
 
 // Its detail in words.
 std::string DescribeEvent(const RecordedEvent& event);
 Json EventJson(const RecordedEvent& event);
-// "exit code 137 (SIGKILL)"
-std::string DescribeExitCode(int64_t code);
+// The victim or one of the tasks in the detail of an oom_kill: "java (pid 412, 1.2Gi)".
+std::string DescribeOomProcess(const Json& process);
 
 }  // namespace headroom

@@ -12,7 +12,7 @@
 namespace headroom {
 namespace {
 
-constexpr size_t kMostKeptSpells = 20'000;
+constexpr size_t kMostKeptVersions = 20'000;
 
 std::vector<Field> ExportedNames(const Container& container) {
   return {{"name", container.identity.name},
@@ -41,7 +41,9 @@ std::vector<Field> ExportedDetails(const Container& container, const Limits& lim
        {"started", time(identity.started_ms)},
        {"ended", time(container.ended_ms)},
        {"exit_code", ToScalar(std::optional<double>(container.ending.exit_code))},
-       {"oom_killed", container.ended_ms ? Scalar(container.ending.oom_killed) : Scalar()}});
+       {"oom_killed", container.ended_ms ? Scalar(container.ending.oom_killed) : Scalar()},
+       {"end_reason", ToScalar(container.ended_ms ? EndReasonName(container.ending.reason()) : "")},
+       {"end_inferred", container.ended_ms ? Scalar(container.ending.inferred) : Scalar()}});
   return fields;
 }
 
@@ -98,7 +100,7 @@ void ExportWriter::AppendNumber(std::string_view name, std::optional<double> num
                                 std::string& out) const {
   AppendKey(name, out);
   if (number) {
-    fmt::format_to(std::back_inserter(out), "{}", *number);  // The shortest that reads back.
+    out += fmt::format("{}", *number);  // The shortest that reads back.
   } else if (format_ == ExportFormat::kJsonLines) {
     out += "null";
   }
@@ -121,8 +123,8 @@ std::string ExportWriter::Render(const std::vector<Field>& fields) const {
 }
 
 void ExportWriter::Append(const ExportedSample& exported, std::string& out) {
-  if (constants_.size() > kMostKeptSpells) constants_.clear();
-  const auto [entry, is_new] = constants_.try_emplace(exported.spell_number);
+  if (constants_.size() > kMostKeptVersions) constants_.clear();
+  const auto [entry, is_new] = constants_.try_emplace(exported.version_number);
   if (is_new) {
     entry->second = {Render(ExportedNames(*exported.container)),
                      Render(ExportedDetails(*exported.container, *exported.limits))};

@@ -19,7 +19,7 @@ class ExportWriter {
   void Append(const ExportedSample& exported, std::string& out);
 
  private:
-  // The parts of a row that stay the same during a spell: before and after its use.
+  // The parts of a row that stay the same during a limits version: before and after its use.
   struct Constant {
     std::string before;
     std::string after;
@@ -30,7 +30,7 @@ class ExportWriter {
   [[nodiscard]] std::string Render(const std::vector<Field>& fields) const;
 
   ExportFormat format_;
-  std::map<size_t, Constant> constants_;  // By spell number.
+  std::map<size_t, Constant> constants_;  // By limits version number.
   int64_t unix_ms_ = -1;
   std::string time_;
 };

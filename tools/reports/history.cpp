@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "queries/pod_traffic.h"
 #include "schema/model/text.h"
 #include "tools/render/plot.h"
 #include "tools/render/units.h"
@@ -67,8 +68,19 @@ std::string PlotMetric(const History& history, std::span<const RunHistory> runs,
   }
   const std::string name =
       Shorten(Printable(runs.front().container.identity.name), style.width / 3);
-  const std::string title = Paint(fmt::format("{}  {}", name, info.name), Tone::kHeading, style);
-  if (points.empty()) return fmt::format("\n{}  not known in this window\n", title);
+  const std::string pod = IsTraffic(info.metric) ? runs.front().container.PodKey() : "";
+  const std::string title =
+      Paint(fmt::format("{}  {}{}", name, info.name, pod.empty() ? "" : " of its pod"),
+            Tone::kHeading, style);
+  if (points.empty()) {
+    const bool is_plotted_elsewhere = std::ranges::any_of(history.runs, [&](const RunHistory& run) {
+      return !pod.empty() && run.container.PodKey() == pod &&
+             run.points.back().readings[index].mean;
+    });
+    return fmt::format("\n{}  {}\n", title,
+                       is_plotted_elsewhere ? "plotted with another of its containers"
+                                            : "not known in this window");
+  }
   const double highest = std::ranges::max(points, {}, &PlotPoint::max).max;
   const std::optional<double> limit = points.back().limit;
   return fmt::format("\n{}  last {}, max {}{}{}\n{}", title,
@@ -102,13 +114,16 @@ Json HistoryPointsJson(const History& history) {
   return rows;
 }
 
-std::string RenderHistory(const History& history, const Output& output) {
+void WriteHistory(const History& history, const Output& output, const Sink& sink) {
   if (output.format != Format::kTable) {
-    Json document = WindowJson(history.plan);
-    document["points"] = HistoryPointsJson(history);
     const HistoryPoint blank{.readings = std::vector<Reading>(history.metrics.size())};
-    return RenderData(document, "points", PointJson(history, {.limits = {Limits{}}}, blank),
-                      output.format);
+    DataWriter writer(WindowJson(history.plan), "points",
+                      PointJson(history, {.limits = {Limits{}}}, blank), output.format, sink);
+    for (const RunHistory& run : history.runs) {
+      for (const HistoryPoint& point : run.points) writer.Add(PointJson(history, run, point));
+    }
+    writer.Finish();
+    return;
   }
   std::string text = WindowHeading(history.plan, output.style);
   for (std::span<const RunHistory> rest = history.runs; !rest.empty();) {
@@ -117,8 +132,10 @@ std::string RenderHistory(const History& history, const Output& output) {
     text += PlotRuns(history, rest.first(count), output.style);
     rest = rest.subspan(count);
   }
-  if (history.runs.empty()) return text;
-  return text + Paint("█ mean   ░ up to the maximum   ─ limit", Tone::kQuiet, output.style) + "\n";
+  if (!history.runs.empty()) {
+    text += Paint("█ mean   ░ up to the maximum   ─ limit", Tone::kQuiet, output.style) + "\n";
+  }
+  sink(text);
 }
 
 }  // namespace headroom

@@ -9,7 +9,7 @@
 namespace headroom {
 
 // The table is one plot for each name and metric.
-std::string RenderHistory(const History& history, const Output& output);
+void WriteHistory(const History& history, const Output& output, const Sink& sink);
 
 // The plots of runs that follow each other under one name.
 std::string PlotRuns(const History& history, std::span<const RunHistory> runs, const Style& style);

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "queries/fleet.h"
+#include "queries/read/fleet.h"
 
 namespace headroom {
 

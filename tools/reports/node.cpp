@@ -92,8 +92,10 @@ std::string NodeDetail(const NodeStatus& status, const Style& style) {
                           line.out_of});
   }
   const double kills = status.usage.summary.Total(kOomKills).value_or(0);
-  return RenderTable(table, style) +
-         (kills > 0 ? Paint(Counted(kills, "OOM kill") + ". ", Tone::kAlarm, style) : "") +
+  const std::string killed =
+      fmt::format("The kernel counted {} of processes; `headroom events` has each death.",
+                  Counted(kills, "OOM kill"));
+  return RenderTable(table, style) + (kills > 0 ? Paint(killed, Tone::kAlarm, style) + "\n" : "") +
          Paint(fmt::format("{} of the window was sampled.",
                            FormatValue(status.coverage, Unit::kRatio)),
                Tone::kQuiet, style) +

@@ -9,9 +9,11 @@
 #include "schema/model/quantity.h"
 #include "schema/model/text.h"
 #include "tools/render/units.h"
+#include "tools/reports/endings.h"
 #include "tools/reports/events.h"
 #include "tools/reports/history.h"
 #include "tools/reports/post_mortem_findings.h"
+#include "tools/reports/processes.h"
 #include "tools/reports/status.h"
 
 namespace headroom {
@@ -26,15 +28,26 @@ Json RunJson(const Container& run) {
   row["ended"] = TimeJson(run.ended_ms);
   row["exit_code"] = NumberJson(run.ending.exit_code);
   row["oom_killed"] = run.ending.oom_killed;
+  AddEndingJson(row, run, run.ended_ms.has_value());
   return row;
 }
 
 Json PostMortemJson(const PostMortem& report) {
-  constexpr std::array<std::string_view, 5> kShapes{"", "steady", "leak", "spike", "spike"};
+  constexpr std::array kShapes{"", "steady", "leak", "spike", "spike", "unclear"};
+  constexpr std::array kVerdicts{"none", "unclear", "heap_leak", "full_tmpfs", "kernel_leak",
+                                 "leak", "spike",   "thrashing", "task_limit"};
   Json document = WindowJson(report.plan);
   document["container"] = report.status ? StatusRowJson(*report.status) : RunJson(report.container);
   document["abnormal"] = report.abnormal;
-  document["memory_shape"] = ToJson(ToScalar(kShapes[static_cast<size_t>(report.shape.kind)]));
+  document["memory_shape"] =
+      ToJson(ToScalar(kShapes.at(static_cast<size_t>(report.symptoms.shape.kind))));
+  document["verdict"] = kVerdicts.at(static_cast<size_t>(report.verdict));
+  Json& grower = document["process_that_grew"];
+  if (report.grower) {
+    grower = ProcessGroupJson(report.grower->group);
+    grower["memory_growth_bytes"] = NumberJson(report.grower->growth_bytes());
+  }
+  document["processes"] = report.processes ? ProcessGroupsJson(*report.processes) : Json::array();
   document["findings"] = FindingsOf(report);
   document["events"] = document["neighbours"] = Json::array();
   for (const RecordedEvent& event : report.events) document["events"].push_back(EventJson(event));
@@ -67,7 +80,9 @@ std::string PostMortemText(const PostMortem& report, const Style& style) {
     text += (text.empty() ? Paint(Join(lines, "\n"), verdict, style) : "- " + Join(lines, "\n  ")) +
             "\n";
   }
-  if (!report.history.runs.empty()) {
+  if (report.history.runs.empty()) {
+    text += OmissionsHeading(report.plan.omissions, style);
+  } else {
     History plotted = report.history;
     plotted.metrics.resize(2);
     text +=
@@ -91,7 +106,11 @@ std::string PostMortemText(const PostMortem& report, const Style& style) {
     runs.rows.push_back({run.identity.container_id.substr(0, 8), run.identity.name,
                          FormatLocal(started_ms),
                          run.ended_ms ? FormatDuration(*run.ended_ms - started_ms) : "",
-                         run.ended_ms ? DescribeEnding(run.ending) : "running"});
+                         run.ended_ms ? DescribeEndingOrItsLack(run.ending) : "running"});
+  }
+  if (report.processes) {
+    text += Section("Its largest processes at " + FormatLocal(report.processes->unix_ms),
+                    ProcessTableOf(*report.processes), style);
   }
   return text +
          Section("Kills, limit changes and gaps in the hour before, newest first", events, style) +

@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <ranges>
 
 #include "schema/model/quantity.h"
 #include "schema/model/text.h"
 #include "tools/render/units.h"
+#include "tools/reports/endings.h"
 #include "tools/reports/events.h"
+#include "tools/reports/verdict.h"
 
 namespace headroom {
 namespace {
@@ -17,27 +20,67 @@ constexpr double kNotableRatio = 0.05;
 
 std::string Percent(std::optional<double> ratio) { return FormatValue(ratio, Unit::kRatio); }
 
-std::string Verdict(const PostMortem& report) {
+std::string Headline(const PostMortem& report) {
   const Container& run = report.container;
-  const Window life = run.LifeUpTo(report.plan.window.to_ms);
+  Window life = run.LifeUpTo(report.plan.window.to_ms);
+  if (report.ended()) life.to_ms = std::max(life.to_ms, run.ending.exited_ms.value_or(life.to_ms));
   const std::string age = FormatDuration(std::max<int64_t>(0, life.length_ms()));
-  if (!report.ended) {
+  if (report.state == RunState::kUnknown) {
+    return fmt::format("{} had run on {} for {} when it was last sampled; no ending is on record.",
+                       run.identity.name, run.node, age);
+  }
+  if (const double kills =
+          report.status ? report.status->usage.summary.Total(Metric::kOomKills).value_or(0) : 0;
+      kills > 0 && !report.ended()) {
+    return fmt::format("{} has been running on {} for {}, and has just lived through {}.",
+                       run.identity.name, run.node, age, Counted(kills, "OOM kill"));
+  }
+  if (!report.ended()) {
     return fmt::format("{} has been running on {} for {}; no abnormal ending is on record.",
                        run.identity.name, run.node, age);
   }
-  return fmt::format("{} ended on {} at {}, after {}: {}.", run.identity.name, run.node,
-                     FormatLocal(life.to_ms, "%F %T %Z"), age, DescribeEnding(run.ending));
+  return fmt::format("{} ended on {} at {}, {}: {}.", run.identity.name, run.node,
+                     FormatLocal(life.to_ms, "%F %T %Z"),
+                     life.length_ms() > 0 ? "after " + age : "soon after its start",
+                     DescribeEndingOrItsLack(run.ending));
+}
+
+const RecordedEvent* LatestKill(const PostMortem& report) {
+  for (const RecordedEvent& event : std::views::reverse(report.events)) {
+    if (event.kind == "oom_kill" && event.container &&
+        event.container->identity.container_id == report.container.identity.container_id) {
+      return &event;
+    }
+  }
+  return nullptr;
 }
 
 std::string KillFinding(const PostMortem& report) {
-  const auto newest_first = std::views::reverse(report.events);
-  const auto kill = std::ranges::find_if(newest_first, [&](const RecordedEvent& event) {
-    return event.kind == "oom_kill" && event.container &&
-           event.container->identity.container_id == report.container.identity.container_id;
-  });
-  if (kill == newest_first.end()) return "";
-  return fmt::format("Out of memory at {}: {}.", FormatLocal(kill->unix_ms, "%T"),
-                     DescribeEvent(*kill));
+  const RecordedEvent* kill = LatestKill(report);
+  if (kill == nullptr) return "";
+  const Container& run = report.container;
+  // A counter's kill is dated when it was read, which is after the run's end.
+  const bool is_noticed_later =
+      report.ended() &&
+      kill->unix_ms > std::max(run.ended_ms.value_or(0), run.ending.exited_ms.value_or(0));
+  return fmt::format(
+      "Out of memory {}: {}.",
+      is_noticed_later ? "just after its last sample" : "at " + FormatLocal(kill->unix_ms, "%T"),
+      DescribeEvent(*kill));
+}
+
+std::string TasksFinding(const PostMortem& report) {
+  constexpr size_t kMostNamed = 3;
+  const RecordedEvent* kill = LatestKill(report);
+  if (kill == nullptr) return "";
+  const Json tasks = EventJson(*kill).at("detail").value("tasks", Json());
+  if (!tasks.is_array() || tasks.size() < 2) return "";
+  std::vector<std::string> largest;
+  for (const Json& task : tasks) {
+    if (task.is_object() && largest.size() < kMostNamed)
+      largest.push_back(DescribeOomProcess(task));
+  }
+  return fmt::format("The largest processes under that limit were {}.", Join(largest, ", "));
 }
 
 std::string MemoryFinding(const ContainerStatus& status) {
@@ -59,55 +102,17 @@ std::string MemoryFinding(const ContainerStatus& status) {
   return text + ".";
 }
 
-std::string CompositionFinding(const PostMortem& report) {
-  // Of a spike that no sample saw, the samples cannot say what it was made of.
-  if (report.history.runs.empty() || report.shape.kind == MemoryShape::Kind::kUnseenSpike)
-    return "";
-  const std::vector<Reading> readings =
-      std::ranges::max(report.history.runs.front().points, {}, [](const HistoryPoint& point) {
-        return point.readings[0].mean;
-      }).readings;
-  const std::optional<double> anon_bytes = readings[2].mean;
-  const std::optional<double> cache_bytes = readings[3].mean;
-  if (!anon_bytes || !cache_bytes) return "";
-  const double rest_bytes = readings[0].mean.value_or(0) - *anon_bytes - *cache_bytes;
-  std::string most = *anon_bytes >= *cache_bytes ? "anonymous memory, which cannot be dropped"
-                                                 : "cache, which can be dropped unless it is tmpfs";
-  if (rest_bytes > std::max(*anon_bytes, *cache_bytes)) most = "the kernel's own memory";
-  return fmt::format("At its highest it was mostly {}: {} anon, {} cache.", most,
-                     FormatBytes(*anon_bytes), FormatBytes(*cache_bytes));
-}
-
-std::string ShapeFinding(const MemoryShape& shape) {
-  const std::string from = FormatBytes(shape.from_bytes);
-  const std::string to = FormatBytes(shape.to_bytes);
-  const std::string duration = FormatDuration(shape.duration_ms);
-  switch (shape.kind) {
-    case MemoryShape::Kind::kLeak:
-      return fmt::format("It looks like a leak: steady growth from {} to {} over {}.", from, to,
-                         duration);
-    case MemoryShape::Kind::kSpike:
-      return fmt::format("It looks like a spike: from a usual {} to {} within {}.", from, to,
-                         duration);
-    case MemoryShape::Kind::kUnseenSpike:
-      return fmt::format(
-          "It looks like a spike between two samples: from a usual {} to the limit of {}.", from,
-          to);
-    case MemoryShape::Kind::kSteady:
-      return fmt::format("Memory was level at about {}.", from);
-    case MemoryShape::Kind::kUnknown:
-      break;
-  }
-  return "There are too few samples to tell how its memory grew.";
-}
-
 std::string CpuFinding(const ContainerStatus& status) {
   const Summary& summary = status.usage.summary;
   if (!summary.Mean(Metric::kCpu)) return "";
   std::string text =
       fmt::format("CPU averaged {} cores", FormatValue(summary.Mean(Metric::kCpu), Unit::kCores));
-  if (const std::optional<double> limit = status.limits.cpu_cores.in_effect) {
-    text += " of a limit of " + FormatValue(limit, Unit::kCores);
+  const std::optional<double> limit = status.limits.cpu_cores.in_effect;
+  const std::optional<double> request = status.limits.requests.cpu_cores;
+  if (request > 0) text += fmt::format(" of {} requested", FormatValue(request, Unit::kCores));
+  if (limit) {
+    text +=
+        (request > 0 ? ", with a limit of " : " of a limit of ") + FormatValue(limit, Unit::kCores);
   }
   const std::optional<double> throttled = summary.Mean(Metric::kCpuThrottledRatio);
   if (throttled > 0)
@@ -132,6 +137,13 @@ std::string PressureFinding(const Summary& summary) {
   return fmt::format("Pressure: it waited for {}.", Join(stalls, ", and for "));
 }
 
+std::string HighFinding(const Summary& summary) {
+  const double events = summary.Total(Metric::kMemoryHighEvents).value_or(0);
+  return events > 0 ? fmt::format("The kernel slowed it down {} for being over memory.high.",
+                                  Counted(events, "time"))
+                    : "";
+}
+
 std::string RestartFinding(const PostMortem& report) {
   const Identity& subject = report.container.identity;
   std::vector<const Container*> earlier;
@@ -146,6 +158,10 @@ std::string RestartFinding(const PostMortem& report) {
   std::string text = restarts == 0 ? ""
                                    : fmt::format("It had {} in the hour before.",
                                                  Counted(static_cast<double>(restarts), "restart"));
+  if (const int64_t in_all = subject.restart_count.value_or(0); in_all > restarts) {
+    text += fmt::format(" Its runtime counts {} before this run.",
+                        Counted(static_cast<double>(in_all), "restart"));
+  }
   if (!earlier.empty() && !earlier.front()->identity.image.empty() && !subject.image.empty() &&
       earlier.front()->identity.image != subject.image) {
     text += fmt::format(" Its image changed with this run, from {} to {}.",
@@ -156,22 +172,15 @@ std::string RestartFinding(const PostMortem& report) {
 
 }  // namespace
 
-std::string DescribeEnding(const Ending& ending) {
-  if (!ending.exit_code) return ending.oom_killed ? "OOM-killed" : "exit code unknown";
-  return (ending.oom_killed ? "OOM-killed, " : "") + DescribeExitCode(*ending.exit_code);
-}
-
 std::vector<std::string> FindingsOf(const PostMortem& report) {
-  std::vector<std::string> findings{Verdict(report), KillFinding(report)};
+  std::vector<std::string> findings{Headline(report), KillFinding(report), TasksFinding(report)};
+  if (report.never_sampled) findings.emplace_back("It died before its first sample.");
   if (const std::optional<ContainerStatus>& status = report.status) {
-    const Summary& summary = status->usage.summary;
-    const std::optional<double> pids_limit = status->limits.pids;
     findings.insert(findings.end(),
-                    {MemoryFinding(*status), CompositionFinding(report), ShapeFinding(report.shape),
-                     CpuFinding(*status), PressureFinding(summary),
-                     pids_limit && summary.Max(Metric::kPids) >= pids_limit
-                         ? fmt::format("It reached its limit of {}.", Counted(*pids_limit, "task"))
-                         : ""});
+                    {VerdictFinding(report, *status), GrowerFinding(report), MemoryFinding(*status),
+                     CompositionFinding(report), CpuFinding(*status),
+                     PressureFinding(status->usage.summary), HighFinding(status->usage.summary),
+                     report.verdict == Verdict::kTaskLimit ? "" : TaskLimitFinding(*status)});
   }
   findings.push_back(RestartFinding(report));
   std::erase(findings, "");

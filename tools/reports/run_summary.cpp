@@ -7,6 +7,7 @@
 #include "schema/model/quantity.h"
 #include "schema/model/text.h"
 #include "tools/render/units.h"
+#include "tools/reports/processes.h"
 #include "tools/reports/status.h"
 
 namespace headroom {
@@ -23,7 +24,7 @@ void RunSummary::Add(const Batch& batch) {
     Sample sample = *observation.sample;
     if (usage.summary.samples == 0) window_.from_ms = batch.time.unix_ms - sample.interval_ms;
     window_.to_ms = batch.time.unix_ms;
-    Derive(sample, status_.limits.yardstick());
+    Derive(sample, status_.limits.denominators());
     usage.summary.Add(sample, 0);
     usage.summary.AddToHistograms(sample);
     usage.newest_ms = window_.to_ms;
@@ -32,8 +33,11 @@ void RunSummary::Add(const Batch& batch) {
     }
     status_.coverage = 1;
   }
+  if (observation.processes && observation.processes->memory_bytes() >= largest_.memory_bytes()) {
+    largest_ = *observation.processes;
+  }
   if (observation.ending) {
-    status_.running = false;
+    status_.state = RunState::kExited;
     container.ended_ms = window_.to_ms;
     container.ending = *observation.ending;
   }
@@ -43,14 +47,14 @@ void RunSummary::Add(const Batch& batch) {
 void RunSummary::CountExcess(const Event& event) {
   const Json detail = ToJson(event.detail);
   Excess& excess = detail.value("resource", "") == "vmem" ? vmem_excess_ : memory_excess_;
-  excess.spells += event.kind == "over_limit" ? 1 : 0;
+  excess.periods += event.kind == "over_limit" ? 1 : 0;
   excess.duration_s += detail.value("duration_s", 0.0);
 }
 
 std::string RunSummary::LimitNote(std::optional<double> limit, Unit unit, const Excess& excess) {
   if (!limit) return "";
   std::string note = "; limit " + FormatValue(limit, unit);
-  if (excess.spells > 0) note += ", over it " + Counted(excess.spells, "time");
+  if (excess.periods > 0) note += ", over it " + Counted(excess.periods, "time");
   if (excess.duration_s > 0) {
     note += " for " + FormatDuration(static_cast<int64_t>(excess.duration_s * kSecondMs));
   }
@@ -68,7 +72,7 @@ std::string RunSummary::Text(const std::string& database) const {
     return total ? fmt::format("{:.2f}s", *total) : "?";
   };
   const std::optional<int64_t> exit_code = status_.container.ending.exit_code;
-  std::string ending = status_.running ? "still runs" : "ended";
+  std::string ending = status_.running() ? "still runs" : "ended";
   if (exit_code) ending = fmt::format("exited {}", *exit_code);
   std::string text = fmt::format(
       "headroom: {} (pid {}) {} after {}{}\n", Printable(identity.name), identity.pid.value_or(0),
@@ -89,6 +93,13 @@ std::string RunSummary::Text(const std::string& database) const {
   }
   text += fmt::format("  disk    read {}, written {}\n", bytes(summary.Total(kDiskRead)),
                       bytes(summary.Total(kDiskWrite)));
+  if (largest_.groups.size() > 1 ||
+      (!largest_.groups.empty() && largest_.groups.front().count > 1)) {
+    const std::string table = RenderTable(ProcessTableOf(largest_), {});
+    text += "  Its largest processes, when they held the most:\n";
+    for (std::string_view lines = table; !lines.empty();)
+      text += fmt::format("    {}\n", TakeUntil(lines, '\n'));
+  }
   text += identity.memory_basis == "pss"
               ? "  Memory is summed PSS, which divides shared pages among their processes.\n"
               : "  Memory is summed RSS, which counts shared pages once per process; "
@@ -105,8 +116,9 @@ std::string RunSummary::JsonText() const {
                 {"duration_s", NumberJson(ToSeconds(summary.covered_ms))},
                 {"cpu_core_seconds", NumberJson(summary.Total(Metric::kCpu))},
                 {"memory_peak_bytes", NumberJson(summary.Max(Metric::kMemoryPeak))},
-                {"over_limit_spells", NumberJson(memory_excess_.spells + vmem_excess_.spells)}};
+                {"over_limit_spells", NumberJson(memory_excess_.periods + vmem_excess_.periods)}};
   document.update(StatusRowJson(status_));
+  document["processes"] = ProcessGroupsJson(largest_);
   return DumpJson(document, 2) + "\n";
 }
 

@@ -21,15 +21,16 @@ class RunSummary {
 
  private:
   struct Excess {
-    double spells = 0;
+    double periods = 0;
     double duration_s = 0;
   };
 
   void CountExcess(const Event& event);
   static std::string LimitNote(std::optional<double> limit, Unit unit, const Excess& excess);
 
-  ContainerStatus status_{.running = true, .usage = {.has_exact = false}};
+  ContainerStatus status_{.state = RunState::kRunning, .usage = {.has_exact = false}};
   Window window_;
+  ProcessList largest_;
   Excess memory_excess_;
   Excess vmem_excess_;
 };

@@ -7,7 +7,7 @@
 
 namespace headroom {
 
-std::string RenderStatus(const Status& status, const Output& output);
+void WriteStatus(const Status& status, const Output& output, const Sink& sink);
 // One element of the JSON's `containers`.
 Json StatusRowJson(const ContainerStatus& status);
 

@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 
 #include "schema/model/quantity.h"
-#include "tools/reports/answer.h"
 
 namespace headroom {
 namespace {
@@ -31,9 +30,9 @@ Json ContainerStatusJson(const ContainerStatus& status) {
   }
   const Allocation claim = status.limits.Claimed();
   return {{"container_id", identity.runtime == "yarn" ? identity.runtime_id : identity.name},
-          {"state", status.running ? "RUNNING" : "COMPLETE"},
-          {"exit_status", status.running ? kNoExitStatusYet
-                                         : container.ending.exit_code.value_or(kNoExitStatusYet)},
+          {"state", status.exited() ? "COMPLETE" : "RUNNING"},
+          {"exit_status", !status.exited() ? kNoExitStatusYet
+                                           : container.ending.exit_code.value_or(kNoExitStatusYet)},
           {"capability",
            {{"memory", NumberJson(WholeMib(claim.memory_bytes))},
             {"vCores", NumberJson(claim.vcores)}}},
@@ -44,11 +43,10 @@ Json ContainerStatusJson(const ContainerStatus& status) {
 
 }  // namespace
 
-std::string RenderYarnStatus(const Status& status) {
-  Json document = WindowJson(status.plan);
-  Json& rows = document["containers"] = Json::array();
-  for (const ContainerStatus& each : status.containers) rows.push_back(ContainerStatusJson(each));
-  return DumpJson(document, 2) + "\n";
+void WriteYarnStatus(const Status& status, const Sink& sink) {
+  DataWriter writer(WindowJson(status.plan), "containers", {}, Format::kJson, sink);
+  status.ForEach([&](const ContainerStatus& each) { writer.Add(ContainerStatusJson(each)); });
+  writer.Finish();
 }
 
 }  // namespace headroom

@@ -3,10 +3,11 @@
 #include <string>
 
 #include "queries/status.h"
+#include "tools/reports/answer.h"
 
 namespace headroom {
 
 // Each container as YARN's ContainerStatus, in JSON.
-std::string RenderYarnStatus(const Status& status);
+void WriteYarnStatus(const Status& status, const Sink& sink);
 
 }  // namespace headroom

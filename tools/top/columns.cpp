@@ -5,7 +5,9 @@
 #include <array>
 
 #include "tools/render/units.h"
+#include "tools/reports/alerts.h"
 #include "tools/reports/answer.h"
+#include "tools/reports/endings.h"
 #include "tools/top/line.h"
 
 namespace headroom::top {
@@ -17,11 +19,11 @@ const Limit& LimitOnUse(Metric metric, const Row& row) {
 
 Cell StateCell(const Row& row) {
   const Ending& ending = row.container.ending;
-  if (row.running) return {};
-  if (ending.oom_killed) return {"OOM-killed", Tone::kAlarm};
-  if (!ending.exit_code) return {"exited", Tone::kQuiet};
-  return {fmt::format("exited {}", *ending.exit_code),
-          *ending.exit_code == 0 ? Tone::kQuiet : Tone::kWarning};
+  if (row.memory_time_left_ms) return {DescribeTimeLeft(*row.memory_time_left_ms), Tone::kAlarm};
+  if (row.running()) return {};
+  if (row.state == RunState::kUnknown) return {"not sampled", Tone::kQuiet};
+  if (ending.oom_killed) return {BriefEnding(ending), Tone::kAlarm};
+  return {BriefEnding(ending), ending.is_abnormal() ? Tone::kWarning : Tone::kQuiet};
 }
 
 Cell UseCell(const ListColumn& column, const Row& row) {
@@ -35,7 +37,7 @@ Cell UseCell(const ListColumn& column, const Row& row) {
   }
   // The heading says "per second".
   return {FormatValue(value, unit == Unit::kBytesPerSecond ? Unit::kBytes : unit),
-          tone == Tone::kPlain && !row.running ? Tone::kQuiet : tone};
+          tone == Tone::kPlain && !row.running() ? Tone::kQuiet : tone};
 }
 
 }  // namespace
@@ -46,7 +48,7 @@ std::optional<double> ListColumn::NumberOf(const Row& row) const {
 }
 
 Cell ListColumn::CellOf(const Row& row) const {
-  const Tone tone = row.running ? Tone::kPlain : Tone::kQuiet;
+  const Tone tone = row.running() ? Tone::kPlain : Tone::kQuiet;
   switch (kind) {
     case Kind::kName:
       return {row.container.identity.name, tone};

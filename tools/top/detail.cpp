@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "queries/history.h"
+#include "queries/processes.h"
 #include "tools/top/listing.h"
 
 namespace headroom::top {
@@ -56,6 +57,10 @@ Detail ReadDetail(Fleet& fleet, const Container& container, const Window& window
     return !event.container || !IsSameContainer(*event.container, container);
   });
   std::ranges::reverse(detail.events);
+  for (const Run& run :
+       CatalogueRuns(fleet, {window}, {.container_ids = {container.identity.container_id}})) {
+    detail.processes = FindProcessList(fleet, run, {kAllTime.from_ms, window.to_ms}, Pick::kLast);
+  }
   return detail;
 }
 

@@ -18,7 +18,8 @@ struct Series {
 struct Detail {
   Window window;
   std::array<Series, 2> series;
-  std::vector<RecordedEvent> events;  // Newest first, of the window or at least a day.
+  std::vector<RecordedEvent> events;           // Newest first, of the window or at least a day.
+  std::optional<StoredProcessList> processes;  // The selected run's last.
 };
 
 Detail ReadDetail(Fleet& fleet, const Container& container, const Window& window,

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "schema/model/quantity.h"
 #include "schema/model/text.h"
 #include "tools/render/units.h"
 #include "tools/reports/events.h"
+#include "tools/reports/processes.h"
 
 namespace headroom::top {
 namespace {
@@ -88,6 +90,16 @@ Lines PlotsSideBySide(const Detail& detail, Size size) {
   return lines;
 }
 
+Lines ProcessLines(const std::optional<StoredProcessList>& list, Size size) {
+  if (!list) return {LineOf("No processes are on record for this time.", Tone::kQuiet)};
+  const std::string table = RenderTable(ProcessTableOf(*list), {.width = size.columns});
+  std::string_view rest = table;
+  Lines lines{LineOf(TakeUntil(rest, '\n'), Tone::kHeading)
+                  .Add("   listed at " + FormatLocal(list->unix_ms), Tone::kQuiet)};
+  while (!rest.empty()) lines.push_back(LineOf(TakeUntil(rest, '\n')));
+  return lines;
+}
+
 Line EventLine(const RecordedEvent& event) {
   return LineOf(FormatLocal(event.unix_ms) + "  ", Tone::kQuiet)
       .Add(fmt::format("{:8}", event.kind), event.kind == "oom_kill" ? Tone::kAlarm : Tone::kPlain)
@@ -96,15 +108,17 @@ Line EventLine(const RecordedEvent& event) {
 
 }  // namespace
 
-Lines LayOutDetail(const Container& container, const Detail& detail, Size size) {
+Lines LayOutDetail(const Container& container, const Detail& detail, bool shows_processes,
+                   Size size) {
   if (size.lines == 0) return {};
   Lines lines = IdentityLines(container, size.columns);
   lines.resize(std::min(lines.size(), size.lines / 8));
   lines.insert(lines.begin(), RuleWithName(container, detail.window, size.columns));
   const size_t event_lines = std::min(std::max<size_t>(1, detail.events.size()), size.lines / 4);
-  const Lines plots =
-      PlotsSideBySide(detail, {size.columns, size.lines - lines.size() - event_lines});
-  lines.insert(lines.end(), plots.begin(), plots.end());
+  const Size body{size.columns, size.lines - lines.size() - event_lines};
+  std::ranges::move(
+      shows_processes ? ProcessLines(detail.processes, body) : PlotsSideBySide(detail, body),
+      std::back_inserter(lines));
   for (const RecordedEvent& event : detail.events) {
     if (lines.size() < size.lines) lines.push_back(EventLine(event));
   }

@@ -5,8 +5,10 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "queries/alerts/alerts.h"
 #include "queries/ledger.h"
-#include "queries/moments.h"
+#include "queries/pod_traffic.h"
+#include "queries/replay_steps.h"
 #include "queries/status.h"
 #include "tools/reports/events.h"
 
@@ -56,7 +58,7 @@ void SumContainers(Fleet& fleet, const Selection& selection, Frame& frame) {
   std::set<std::string> nodes;
   for (const Row& row : frame.rows) {
     nodes.insert(row.container.node);
-    if (!row.running || !row.container.identity.parent_id.empty()) continue;
+    if (!row.running() || !row.container.identity.parent_id.empty()) continue;
     sums.Set(kContainersCpu, SumOfKnown(sums.Get(kContainersCpu), row.use.Get(kCpu)));
     sums.Set(kContainersMemory, SumOfKnown(sums.Get(kContainersMemory), row.use.Get(kMemory)));
   }
@@ -67,21 +69,52 @@ void SumContainers(Fleet& fleet, const Selection& selection, Frame& frame) {
   sums.Set(kAllocatedMemory, total.allocated.memory_bytes);
 }
 
-// Events tell of kills and endings before the frame's window, without reading all those samples.
-void AddRecentTrouble(const std::vector<RecordedEvent>& events, std::vector<Row>& rows) {
+// Each container of a pod shows the pod's traffic.
+void SharePodTraffic(std::vector<Row>& rows) {
+  std::map<std::string, Amounts> carried;
+  for (const Row& row : rows) {
+    if (row.running() && row.use.Get(Metric::kNetRx))
+      carried.emplace(row.container.PodKey(), row.use);
+  }
+  carried.erase("");
+  for (Row& row : rows) {
+    const auto pod = carried.find(row.container.PodKey());
+    if (pod == carried.end() || !row.running() || row.use.Get(Metric::kNetRx)) continue;
+    for (const Metric metric : kTrafficMetrics) row.use.Set(metric, pod->second.Get(metric));
+  }
+}
+
+// Events tell of kills and endings before the frame's window, without reading everybody's samples.
+void AddRecentTrouble(Fleet& fleet, const Window& recent, const Selection& selection,
+                      std::vector<Row>& rows) {
+  const std::vector<RecordedEvent> events =
+      QueryEvents(fleet, recent, selection, {"oom_kill", "exit"});
   std::map<std::string, size_t> place_of;
   for (const Row& row : rows)
     place_of.emplace(row.container.identity.container_id, place_of.size());
-  std::map<size_t, double> kills_by_place;
+  std::set<std::string> dead;
   for (const RecordedEvent& event : events) {
-    if (!event.container) continue;
-    const Container& container = *event.container;
-    const std::string& id = container.identity.container_id;
-    const bool failed = container.ending.oom_killed || container.ending.exit_code.value_or(0) != 0;
-    if (event.kind == "exit" && failed && place_of.emplace(id, rows.size()).second) {
-      rows.push_back({.container = container});
+    if (event.kind != "exit" || !event.container || !event.container->ending.is_abnormal())
+      continue;
+    const std::string& id = event.container->identity.container_id;
+    if (!place_of.emplace(id, rows.size()).second) continue;
+    rows.push_back({.container = *event.container});
+    dead.insert(id);
+  }
+  if (!dead.empty()) {
+    // An exit is noticed after the last sample.
+    const Window last_seen{recent.from_ms - kMinuteMs, recent.to_ms};
+    const Selection the_dead{
+        .accepts = [&](const Container& run) { return dead.contains(run.identity.container_id); }};
+    for (const ContainerStatus& each : QueryStatus(fleet, last_seen, the_dead).containers) {
+      Row& row = rows[place_of.at(each.container.identity.container_id)];
+      row.limits = each.limits;
+      for (const Metric metric : {Metric::kMemory, Metric::kMemoryUsedRatio}) {
+        row.use.Set(metric, each.usage.last.Get(metric));
+      }
     }
   }
+  std::map<size_t, double> kills_by_place;
   for (const RecordedEvent& event : events) {
     if (!event.container || event.kind != "oom_kill") continue;
     const auto place = place_of.find(event.container->identity.container_id);
@@ -98,26 +131,17 @@ void AddRecentTrouble(const std::vector<RecordedEvent>& events, std::vector<Row>
 }  // namespace
 
 Edge FindEdge(Fleet& fleet, int64_t now_ms) {
-  const int64_t newest_ms =
-      std::ranges::max_element(fleet.recordings, {}, &Recording::newest_ms)->newest_ms;
-  Edge edge{newest_ms, newest_ms, LatestSamplesWindow(fleet, newest_ms).length_ms() / 2,
-            IsAllImported(fleet)};
-  if (now_ms > edge.due_ms() + kMinuteMs) {
-    edge.live_ms = ResolveWindow(fleet, {}, now_ms).to_ms;
-    return edge;
-  }
-  // Other commands wait a day for a file that lags. One dead node must not freeze a live view.
-  for (const Recording& recording : fleet.recordings) {
-    if (newest_ms - recording.newest_ms > StaleAfterMs(edge.interval_ms)) continue;
-    edge.live_ms = std::min(edge.live_ms, recording.newest_ms);
-  }
-  return edge;
+  // One node that stops must not freeze a live view for the minute that other commands wait.
+  const int64_t live_ms = FindPresentMs(fleet, now_ms, kTickDelayMs);
+  return {live_ms, fleet.newest_ms(), LatestSamplesWindow(fleet, live_ms).length_ms() / 2,
+          fleet.All([](const FileReader& file) { return file.is_imported(); })};
 }
 
 Frame ReadFrame(Fleet& fleet, const Selection& selection, int64_t at_ms, int64_t average_ms) {
   const Window window =
       average_ms > 0 ? Window{at_ms - average_ms, at_ms} : LatestSamplesWindow(fleet, at_ms);
   Status status = QueryStatus(fleet, window, selection);
+  AddTimeLeft(fleet, status);
   const Window& used = status.plan.window;
   Frame frame{.at_ms = at_ms, .from_rollups = !IsIntact(fleet, {Tier::kRaw, window}, false)};
   if (average_ms > 0 || frame.from_rollups) frame.averaged = used;
@@ -129,12 +153,15 @@ Frame ReadFrame(Fleet& fleet, const Selection& selection, int64_t at_ms, int64_t
   for (ContainerStatus& each : status.containers) {
     Amounts use = FiguresOf(each.usage, Subject::kContainer, averaged);
     use.Set(Metric::kOomKills, each.usage.summary.Total(Metric::kOomKills));
-    frame.rows.push_back({std::move(each.container), each.running, each.limits, use});
+    frame.rows.push_back(
+        {std::move(each.container), each.state, each.limits, use, each.memory_time_left_ms});
   }
   if (frame.in_gap) return frame;
+  SharePodTraffic(frame.rows);
   if (frame.nodes.sampled == 0) SumContainers(fleet, selection, frame);
   const Window recent{std::min(used.from_ms, at_ms - kRecentMs), used.to_ms};
-  AddRecentTrouble(QueryEvents(fleet, recent, selection, {"oom_kill", "exit"}), frame.rows);
+  AddRecentTrouble(fleet, recent, selection, frame.rows);
+  HidePauses(frame.rows);
   return frame;
 }
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "queries/containers.h"
-#include "queries/freshness.h"
+#include "queries/read/catalogue.h"
+#include "queries/read/present.h"
 
 namespace headroom::top {
 
@@ -15,9 +15,12 @@ inline constexpr int64_t kRecentMs = 5 * kMinuteMs;
 
 struct Row {
   Container container;
-  bool running = false;
+  RunState state = RunState::kExited;
   Limits limits;
   Amounts use;  // In public units. Its OOM kills are the recent ones.
+  std::optional<int64_t> memory_time_left_ms;
+
+  [[nodiscard]] bool running() const { return state == RunState::kRunning; }
 };
 
 // Sums over the nodes that were sampled.

@@ -21,7 +21,7 @@ Lines HelpLines() {
       {"↑ ↓ j k", "Select; also PgUp, PgDn, Home and End"},
       {"< > r", "Sort by the column to the left or right; reverse"},
       {"/", "Filter by name, workload or label: web  queue=etl  db-*  !test"},
-      {"Enter", "Open or close the detail: plots and events"},
+      {"Enter p", "Open or close the detail: plots and events; its processes"},
       {"Tab + -", "Plot other metrics; a shorter or longer span"},
       {"Esc q", "Close the detail, clear the filter or the selection; quit"},
       {"", "Columns"},

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "schema/model/text.h"
 #include "tools/top/columns.h"
@@ -23,9 +24,9 @@ std::optional<int64_t> RowsMovedBy(Key key, size_t page_rows) {
   return moves.contains(key) ? std::optional(moves.at(key)) : std::nullopt;
 }
 
-std::optional<Travel> TravelOf(Key key) {
-  using enum Travel::Kind;
-  static const std::map<Key, Travel> travels{
+std::optional<Seek> SeekOf(Key key) {
+  using enum Seek::Kind;
+  static const std::map<Key, Seek> travels{
       {kLeft, {kSample, -1}},       {kRight, {kSample, 1}},         {'e', {kEvent, -1}},
       {'E', {kEvent, 1}},           {'m', {kDuration, -kMinuteMs}}, {'M', {kDuration, kMinuteMs}},
       {'h', {kDuration, -kHourMs}}, {'H', {kDuration, kHourMs}},    {'d', {kDuration, -kDayMs}},
@@ -74,7 +75,7 @@ void EditText(Key key, std::string& text) {
   }
 }
 
-std::optional<Travel> TravelToTypedTime(const KeyContext& context, View& view) {
+std::optional<Seek> SeekToTypedTime(const KeyContext& context, View& view) {
   const std::string_view typed = Trim(view.typed_time);
   if (typed.empty()) return std::nullopt;
   // A copy's "now" is its newest sample, and 03:12 is the one nearest to the time shown.
@@ -82,18 +83,18 @@ std::optional<Travel> TravelToTypedTime(const KeyContext& context, View& view) {
                              ? context.newest_ms
                              : std::min(context.newest_ms, context.shown_ms + (12 * kHourMs));
   if (const std::optional<int64_t> at_ms = context.parse_time(typed, now_ms)) {
-    return Travel{Travel::Kind::kTime, *at_ms};
+    return Seek{Seek::Kind::kTime, *at_ms};
   }
   view.message = fmt::format("'{}' is not a time: try 03:12, 2026-03-01 03:12 or 2h", typed);
   return std::nullopt;
 }
 
-std::optional<Travel> HandlePromptKey(Key key, const KeyContext& context, View& view) {
+std::optional<Seek> HandlePromptKey(Key key, const KeyContext& context, View& view) {
   const bool asks_time = view.prompt == Prompt::kTime;
   EditText(key, asks_time ? view.typed_time : view.filter);
   if (key != kEnter && key != kEscape) return std::nullopt;
   view.prompt = Prompt::kNone;
-  return asks_time ? TravelToTypedTime(context, view) : std::nullopt;
+  return asks_time ? SeekToTypedTime(context, view) : std::nullopt;
 }
 
 void HandleViewKey(Key key, const KeyContext& context, View& view) {
@@ -135,9 +136,16 @@ void HandleViewKey(Key key, const KeyContext& context, View& view) {
     case kEnter:
       if (!view.detail_open) MoveSelection(0, context.listing, view);
       view.detail_open = !view.detail_open && view.selected;
+      view.shows_processes = false;
+      break;
+    case 'p':
+      view.shows_processes = !view.detail_open || !view.shows_processes;
+      if (!view.detail_open) MoveSelection(0, context.listing, view);
+      view.detail_open = view.selected.has_value();
       break;
     case kTab:
-      view.plot_pair = (view.plot_pair + 1) % kPlotPairs.size();
+      if (!std::exchange(view.shows_processes, false))
+        view.plot_pair = (view.plot_pair + 1) % kPlotPairs.size();
       break;
     case '+':
     case '=':
@@ -168,9 +176,9 @@ std::vector<Key> WithoutEscapeSequences(const std::vector<Key>& keys) {
   return kept;
 }
 
-bool PicksRow(Key key) { return key == kEnter || RowsMovedBy(key, 1); }
+bool PicksRow(Key key) { return key == kEnter || key == 'p' || RowsMovedBy(key, 1); }
 
-std::optional<Travel> HandleKey(Key key, const KeyContext& context, View& view) {
+std::optional<Seek> HandleKey(Key key, const KeyContext& context, View& view) {
   view.message.clear();
   if (view.prompt != Prompt::kNone) return HandlePromptKey(key, context, view);
   const std::optional<int64_t> by_rows = RowsMovedBy(key, context.page_rows);
@@ -179,9 +187,9 @@ std::optional<Travel> HandleKey(Key key, const KeyContext& context, View& view) 
     view.help_line = by_rows ? std::optional<size_t>(std::max<int64_t>(0, line)) : std::nullopt;
     return std::nullopt;
   }
-  if (const std::optional<Travel> travel = TravelOf(key)) {
+  if (const std::optional<Seek> seek = SeekOf(key)) {
     view.playing = false;
-    return travel;
+    return seek;
   }
   if (by_rows) {
     MoveSelection(*by_rows, context.listing, view);

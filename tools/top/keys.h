@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "tools/top/listing.h"
-#include "tools/top/travel.h"
+#include "tools/top/seek.h"
 #include "tools/top/view.h"
 
 namespace headroom::top {
@@ -47,6 +47,6 @@ std::vector<Key> WithoutEscapeSequences(const std::vector<Key>& keys);
 bool PicksRow(Key key);
 
 // Changes the view, but leaves a move through time to the caller.
-std::optional<Travel> HandleKey(Key key, const KeyContext& context, View& view);
+std::optional<Seek> HandleKey(Key key, const KeyContext& context, View& view);
 
 }  // namespace headroom::top

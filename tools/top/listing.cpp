@@ -27,10 +27,11 @@ SortKey SortKeyOf(const Row& row, std::optional<size_t> sort_column) {
   }
   // The order of `status`, over the figures on the screen.
   const auto figure = [&](Metric metric) { return row.use.Get(metric).value_or(0); };
-  const bool killed = figure(kOomKills) > 0 || (!row.running && row.container.ending.oom_killed);
+  const bool killed =
+      figure(kOomKills) > 0 || (row.state == RunState::kExited && row.container.ending.oom_killed);
   const double strain =
       std::max({figure(kMemoryUsedRatio), figure(kCpuUsedRatio), figure(kCpuThrottledRatio)});
-  return {true, {killed, row.running, strain, figure(kCpu), figure(kMemory)}, "", &row};
+  return {true, {killed, row.running(), strain, figure(kCpu), figure(kMemory)}, "", &row};
 }
 
 bool ComesBefore(const SortKey& a, const SortKey& b, bool reversed) {
@@ -67,7 +68,7 @@ std::optional<size_t> PlaceOfSelected(const std::vector<const Row*>& rows,
   for (size_t place = 0; place < rows.size(); ++place) {
     const Container& container = rows[place]->container;
     if (container.identity.container_id == selected.identity.container_id) return place;
-    if (IsSameContainer(container, selected) && (!other_run || rows[place]->running)) {
+    if (IsSameContainer(container, selected) && (!other_run || rows[place]->running())) {
       other_run = place;
     }
   }

@@ -36,15 +36,16 @@ Heights HeightsOf(const View& view, size_t lines) {
 
 Line KeyHints(const View& view, size_t columns) {
   using Hint = std::pair<std::string_view, std::string_view>;
-  const std::array<Hint, 9> hints{{{"?", "help"},
-                                   {"q", "quit"},
-                                   {"←→", "step"},
-                                   view.at_ms ? Hint{"l", "live"} : Hint{"t", "time"},
-                                   {"e", "event"},
-                                   view.detail_open ? Hint{"Tab", "plots"} : Hint{"/", "filter"},
-                                   view.detail_open ? Hint{"+-", "zoom"} : Hint{"<>", "sort"},
-                                   {"Enter", view.detail_open ? "close" : "detail"},
-                                   {"Space", view.at_ms && !view.playing ? "play" : "pause"}}};
+  const std::array<Hint, 10> hints{{{"?", "help"},
+                                    {"q", "quit"},
+                                    {"←→", "step"},
+                                    view.at_ms ? Hint{"l", "live"} : Hint{"t", "time"},
+                                    {"e", "event"},
+                                    view.detail_open ? Hint{"Tab", "plots"} : Hint{"/", "filter"},
+                                    view.detail_open ? Hint{"+-", "zoom"} : Hint{"<>", "sort"},
+                                    {"Enter", view.detail_open ? "close" : "detail"},
+                                    {"Space", view.at_ms && !view.playing ? "play" : "pause"},
+                                    {"p", "processes"}}};
   Line line;
   for (const auto& [keys, action] : hints) {
     const Line hint = LineOf(keys, Tone::kHeading).Add(fmt::format(" {} ", action), Tone::kQuiet);
@@ -110,7 +111,8 @@ Lines LayOutScreen(const Scene& scene, View& view, int64_t now_ms, Size size) {
     AppendPane(LayOutList(scene.frame, listing, view, {size.columns, heights.list}), heights.list,
                lines);
     AppendPane(scene.detail && view.selected
-                   ? LayOutDetail(*view.selected, *scene.detail, {size.columns, heights.detail})
+                   ? LayOutDetail(*view.selected, *scene.detail, view.shows_processes,
+                                  {size.columns, heights.detail})
                    : Lines{},
                heights.detail, lines);
   }

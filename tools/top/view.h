@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "queries/containers.h"
+#include "queries/read/selection.h"
 
 namespace headroom::top {
 
@@ -46,6 +46,7 @@ struct View {
   bool playing = false;
   bool reversed = false;
   bool detail_open = false;
+  bool shows_processes = false;  // In the detail, in place of the plots.
   bool quit = false;
 };
 

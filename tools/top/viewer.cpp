@@ -6,15 +6,15 @@
 namespace headroom::top {
 
 Viewer::Viewer(ViewerOptions options, int64_t now_ms) : options_(std::move(options)) {
-  Fleet fleet = Open(now_ms);
+  Fleet fleet(options_.databases);
+  FindEdgeOf(fleet, now_ms);
   // The plots start at the shortest span with enough samples to have a shape.
   constexpr int64_t kFewestPlottedSamples = 150;
   view_.plot_span = std::lower_bound(kPlotSpansMs.begin(), kPlotSpansMs.end() - 1,
                                      kFewestPlottedSamples * scene_.edge.interval_ms) -
                     kPlotSpansMs.begin();
   if (options_.at_ms) {
-    ApplyTravel(fleet, options_.selection, scene_.edge, {Travel::Kind::kTime, *options_.at_ms},
-                view_);
+    ApplySeek(fleet, options_.selection, scene_.edge, {Seek::Kind::kTime, *options_.at_ms}, view_);
     // Even the newest sample stays put, if that is the time that was asked for.
     if (*options_.at_ms == scene_.edge.live_ms) view_.at_ms = options_.at_ms;
   }
@@ -32,23 +32,24 @@ void Viewer::Press(const std::vector<Key>& keys, int64_t now_ms, Size size) {
     const KeyContext context{PicksRow(key) ? ListRows(scene_.frame, view_) : Listing{},
                              PageRows(view_, size), WantedMs(), scene_.edge.newest_ms,
                              options_.parse_time};
-    const std::optional<Travel> travel = HandleKey(key, context, view_);
+    const std::optional<Seek> seek = HandleKey(key, context, view_);
     if (view_.quit) return;
-    if (!travel) continue;
+    if (!seek) continue;
     // A move starts from what is on the screen, even if newer samples have come since.
     Edge edge = scene_.edge;
     Attempt(now_ms, [&](Fleet& fleet) {
       edge.newest_ms = scene_.edge.newest_ms;
-      ApplyTravel(fleet, options_.selection, edge, *travel, view_);
+      ApplySeek(fleet, options_.selection, edge, *seek, view_);
     });
   }
   catch_up();
 }
 
 void Viewer::Refresh(int64_t now_ms) {
+  if (!view_.playing && !HaveFilesChanged()) return;
   Attempt(now_ms, [&](Fleet& fleet) {
     if (view_.playing) {
-      ApplyTravel(fleet, options_.selection, scene_.edge, {Travel::Kind::kSample, 1}, view_);
+      ApplySeek(fleet, options_.selection, scene_.edge, {Seek::Kind::kSample, 1}, view_);
     }
     Load(fleet);
   });
@@ -60,22 +61,32 @@ std::optional<Viewer::DetailRequest> Viewer::WantedDetail() const {
                        view_.plot_pair};
 }
 
-Fleet Viewer::Open(int64_t now_ms) {
-  Fleet fleet = OpenFleet(options_.databases);
-  scene_.warning = fleet.notes.empty() ? "" : fleet.notes.front();
+bool Viewer::HaveFilesChanged() {
+  try {
+    return changes_.MayHaveChanged(options_.databases);
+  } catch (const Error&) {
+    return true;  // Opening them meets the same failure, and shows it.
+  }
+}
+
+void Viewer::FindEdgeOf(Fleet& fleet, int64_t now_ms) {
   scene_.edge = FindEdge(fleet, now_ms);
-  return fleet;
+  const std::vector<std::string> notes = AllNotes(fleet);
+  scene_.warning = notes.empty() ? "" : notes.front();
 }
 
 void Viewer::Load(Fleet& fleet) {
   // A file that has reached the time shown has nothing more to say about it.
   std::vector<int64_t> reached_ms;
-  reached_ms.reserve(fleet.recordings.size());
-  for (const Recording& recording : fleet.recordings) {
-    reached_ms.push_back(std::min(recording.newest_ms, WantedMs()));
+  reached_ms.reserve(fleet.size());
+  for (size_t file = 0; file < fleet.size(); ++file) {
+    reached_ms.push_back(std::min(fleet.file(file).newest_ms(), WantedMs()));
   }
   if (WantedFrame() != frame_request_ || reached_ms != reached_ms_) {
-    scene_.frame = ReadFrame(fleet, options_.selection, WantedMs(), kAveragesMs[view_.average]);
+    fleet.Answer([&] {
+      scene_.frame = ReadFrame(fleet, options_.selection, WantedMs(), kAveragesMs[view_.average]);
+    });
+    if (!fleet.omissions.files.empty()) scene_.warning = AllNotes(fleet).front();
     frame_request_ = WantedFrame();
     reached_ms_ = std::move(reached_ms);
     detail_request_.reset();
@@ -95,7 +106,8 @@ void Viewer::Load(Fleet& fleet) {
 
 void Viewer::Attempt(int64_t now_ms, const std::function<void(Fleet&)>& work) {
   try {
-    Fleet fleet = Open(now_ms);
+    Fleet fleet(options_.databases);
+    FindEdgeOf(fleet, now_ms);
     work(fleet);
   } catch (const Error& failure) {
     scene_.warning = failure.what();

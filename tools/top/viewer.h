@@ -43,13 +43,15 @@ class Viewer {
   [[nodiscard]] FrameRequest WantedFrame() const { return {WantedMs(), view_.average}; }
   [[nodiscard]] std::optional<DetailRequest> WantedDetail() const;
 
-  Fleet Open(int64_t now_ms);
+  bool HaveFilesChanged();
+  void FindEdgeOf(Fleet& fleet, int64_t now_ms);
   void Load(Fleet& fleet);
   void Attempt(int64_t now_ms, const std::function<void(Fleet&)>& work);
 
   ViewerOptions options_;
   View view_;
   Scene scene_;
+  FileChanges changes_;
   std::vector<int64_t> reached_ms_;  // By each file, when the frame was read.
   std::optional<FrameRequest> frame_request_;
   std::optional<DetailRequest> detail_request_;

@@ -2,9 +2,9 @@
 
 #include <random>
 
-#include "recorder/ingest/cell_number.h"
-#include "recorder/ingest/cell_time.h"
 #include "recorder/ingest/row_sorter.h"
+#include "recorder/ingest/table/cell_number.h"
+#include "recorder/ingest/table/cell_time.h"
 #include "tests/support/temp_dir.h"
 
 namespace headroom {
@@ -15,13 +15,36 @@ int64_t DayFirstTimeMs(std::string_view cell) {
 }
 
 TEST(ImportedCells, EverySpellingOfATimeIsTheSameInstant) {
-  for (const char* cell :
-       {"2023-03-15T13:15:00Z", "2023-03-15 13:15", "2023-03-15 13:15:00 +0000 UTC",
-        "2023-03-15T14:15:00.000+01:00", "2023/03/15 08:15:00 -0500", "15.03.2023 13:15:00",
-        "15/3/23 1:15 PM", "Wed Mar 15 13:15:00 UTC 2023", "Wed, 15 Mar 2023 13:15:00 GMT",
-        "March 15th, 2023 at 1:15pm", "15-Mar-23 13:15", "20230315T131500Z", "20230315131500",
-        "1678886100", "1678886100.0", "1678886100000", "1678886100000000000"}) {
+  for (const char* cell : {"2023-03-15T13:15:00Z",
+                           "2023-03-15 13:15",
+                           "2023-03-15 13:15:00 +0000 UTC",
+                           "2023-03-15T14:15:00.000+01:00",
+                           "2023/03/15 08:15:00 -0500",
+                           "15.03.2023 13:15:00",
+                           "15/3/23 1:15 PM",
+                           "Wed Mar 15 13:15:00 UTC 2023",
+                           "Wed, 15 Mar 2023 13:15:00 GMT",
+                           "March 15th, 2023 at 1:15pm",
+                           "15-Mar-23 13:15",
+                           "15/Mar/2023:13:15:00 +0000",
+                           "2023-03-15_13:15",
+                           "2023-03-15 10:15:00 -0300 -03",
+                           "2023-03-15 14:15 GMT+1",
+                           "2023-03-15T18:45:00+5:30",
+                           "2023. 3. 15. 13:15",
+                           "2023-03-15T13:15:00.Z",
+                           "15 March 2023, 13:15",
+                           "Wednesday, March 15, 2023 1:15:00 PM",
+                           "20230315T131500Z",
+                           "20230315131500",
+                           "1678886100",
+                           "1678886100.0",
+                           "1678886100000",
+                           "1678886100000000000"}) {
     EXPECT_EQ(DayFirstTimeMs(cell), 1678886100000) << cell;
+  }
+  for (const char* cell : {"15 Sept 2023", "2023-09-15 UTC"}) {
+    EXPECT_EQ(DayFirstTimeMs(cell), 1694736000000) << cell;
   }
 }
 

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "recorder/naming/classify.h"
-#include "recorder/naming/lookout.h"
+#include "recorder/naming/resolver.h"
 #include "tests/support/naming_recorder.h"
 
 namespace headroom {
@@ -99,19 +99,19 @@ TEST_F(DockerThread, SecretsAreNowhereInTheFile) {
 }
 
 // The look-ups without their thread, at times of the test's choosing.
-class DockerLookout : public testing::Test {
+class DockerResolver : public testing::Test {
  protected:
   void Post(bool ended, const std::string& parent = "docker") {
     const std::string path = parent + "/docker-" + HexId('a') + ".scope";
-    lookout.Post({.container_id = "run",
-                  .from_path = Classify(path).value_or(Classification{}).description,
-                  .cgroup = "/" + path,
-                  .pid = 7,
-                  .ended = ended});
+    resolver.Post({.container_id = "run",
+                   .from_path = Classify(path).value_or(Classification{}).description,
+                   .cgroup = "/" + path,
+                   .pid = 7,
+                   .ended = ended});
   }
   Description After(int64_t elapsed_ms) {
-    lookout.Step(now_ms += elapsed_ms);
-    for (const auto& [container_id, description] : lookout.TakeUpdates()) latest = description;
+    resolver.Step(now_ms += elapsed_ms);
+    for (const auto& [container_id, description] : resolver.TakeUpdates()) latest = description;
     return latest;
   }
   void SetState(std::string_view state) const {
@@ -119,12 +119,12 @@ class DockerLookout : public testing::Test {
   }
 
   TempDir host;
-  Lookout lookout{Directory(host.path())};
+  Resolver resolver{Directory(host.path())};
   int64_t now_ms = 0;
   Description latest;
 };
 
-TEST_F(DockerLookout, FollowsARenameAndKeepsTheNameWhenTheFileGoes) {
+TEST_F(DockerResolver, FollowsARenameAndKeepsTheNameWhenTheFileGoes) {
   SetState(kDockerRunning);
   Post(false);
   EXPECT_EQ(After(0).name, "web");
@@ -135,7 +135,7 @@ TEST_F(DockerLookout, FollowsARenameAndKeepsTheNameWhenTheFileGoes) {
   EXPECT_EQ(After(0).name, "renamed");
 }
 
-TEST_F(DockerLookout, TheNextRunsEndIsNotThisRuns) {
+TEST_F(DockerResolver, TheNextRunsEndIsNotThisRuns) {
   SetState(kDockerRunning);
   Post(false);
   After(0);
@@ -145,7 +145,7 @@ TEST_F(DockerLookout, TheNextRunsEndIsNotThisRuns) {
   EXPECT_FALSE(After(kSecondMs).oom_killed);
 }
 
-TEST_F(DockerLookout, ThePreviousRunsEndIsNotThisRuns) {
+TEST_F(DockerResolver, ThePreviousRunsEndIsNotThisRuns) {
   SetState(R"("StartedAt": "earlier", "ExitCode": 137, "OOMKilled": true)");
   Post(false);
   After(0);
@@ -157,23 +157,33 @@ TEST_F(DockerLookout, ThePreviousRunsEndIsNotThisRuns) {
   EXPECT_FALSE(latest.oom_killed);
 }
 
-TEST_F(DockerLookout, RetriesEverMoreRarelyAndForgetsTheEnded) {
+TEST_F(DockerResolver, AnExitCodeThatASlowRuntimeWritesLateIsStillRead) {
+  SetState(kDockerRunning);
+  Post(false);
+  After(0);
+  Post(true);
+  for (int second = 0; second < 40; ++second) After(kSecondMs);
+  SetState(R"("StartedAt": "first", "ExitCode": 3)");
+  EXPECT_EQ(After(2 * kSecondMs).exit_code, 3);
+}
+
+TEST_F(DockerResolver, RetriesEverMoreRarelyAndForgetsTheEnded) {
   Post(false);
   std::vector<int64_t> pauses_ms;
   for (; pauses_ms.size() < 12; now_ms += pauses_ms.back()) {
-    pauses_ms.push_back(lookout.Step(now_ms));
+    pauses_ms.push_back(resolver.Step(now_ms));
   }
   EXPECT_EQ(pauses_ms[0], 50);
   EXPECT_EQ(pauses_ms[1], 100);
   EXPECT_EQ(pauses_ms.back(), 30 * kSecondMs);
   Post(true);
   After(0);
-  EXPECT_EQ(lookout.watched(), 1);
+  EXPECT_EQ(resolver.watched(), 1);
   After(kLastWordMs);
-  EXPECT_EQ(lookout.watched(), 0);
+  EXPECT_EQ(resolver.watched(), 0);
 }
 
-TEST_F(DockerLookout, FilesOfAnyShapeOrSizeAreHarmless) {
+TEST_F(DockerResolver, FilesOfAnyShapeOrSizeAreHarmless) {
   const std::string deep = std::string(500'000, '[') + std::string(500'000, ']');
   for (const std::string& text :
        {std::string(), std::string("[1]"), std::string(R"({"Name": 5, "State": [], "Config": 1})"),
@@ -191,7 +201,7 @@ TEST_F(DockerLookout, FilesOfAnyShapeOrSizeAreHarmless) {
   EXPECT_LE(latest.name.size(), 512);
 }
 
-TEST_F(DockerLookout, LinksAndPipesInAHomeFolderAreNotRead) {
+TEST_F(DockerResolver, LinksAndPipesInAHomeFolderAreNotRead) {
   host.Write("etc/passwd", "alice:x:1000:1000::/home/alice:/bin/sh\n");
   SetState(kDockerRunning);
   host.Write("home/alice/.local/share", Files{});

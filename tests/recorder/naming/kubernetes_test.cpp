@@ -106,9 +106,9 @@ TEST_F(KubernetesThread, PodListAddsOwnerLabelsRequestsAndTheEnd) {
 }
 
 TEST(PodLists, StaticPodGoesByItsHashAndAResizeByItsStatus) {
-  const Pod pod = ParsePodList(SavedPods()).at("56ef");
-  EXPECT_EQ(pod.owner, "etcd");
-  EXPECT_EQ(pod.specs.at("etcd").requests, Requests{.cpu_cores = 1});
+  const Pod pod = ParsePodList(SavedPods()).pods.at("56ef");
+  EXPECT_EQ(pod.owner.name, "etcd");
+  EXPECT_EQ(pod.specs.at("etcd").requests, (Requests{.cpu_cores = 1, .only = true}));
 }
 
 TEST(PodLists, ABadFileGivesNoNewListAndIsLoggedOnce) {
@@ -134,7 +134,7 @@ TEST(PodLists, RefusalsNameTheirCause) {
     EXPECT_THAT([&] { ParsePodList(sample.first); },
                 testing::ThrowsMessage<Error>(testing::HasSubstr(sample.second)));
   }
-  EXPECT_TRUE(ParsePodList(R"({"items": []})").empty());
+  EXPECT_TRUE(ParsePodList(R"({"items": []})").pods.empty());
 }
 
 TEST(PodLists, QuantitiesAreKubernetesOwn) {

@@ -25,6 +25,35 @@ TEST_F(RuntimesThread, PodmanHasItsLimitsOnCrunsChildAndNoConmon) {
   EXPECT_EQ(Sql("select memory_limit_bytes from container_status"), "4096");
 }
 
+TEST_F(RuntimesThread, PodmanIsThrottledOnCrunsChild) {
+  const std::string scope = "machine.slice/libpod-" + HexId('a') + ".scope";
+  host.AddV2Cgroup(scope);
+  host.AddV2Cgroup(scope + "/container", {{"cpu.max", "50000 100000\n"}});
+  Tick();
+  host.Cgroup(scope + "/container", {{"cpu.stat", "nr_periods 10\nnr_throttled 4\n"}});
+  Tick();
+  EXPECT_EQ(Sql("select max(cpu_throttled_ratio) from samples"), "0.4");
+}
+
+TEST_F(RuntimesThread, LimitsThatTheRuntimesHelperSetsAreNoResize) {
+  host.AddV2Cgroup("lab");
+  Tick();
+  int pid = 100;
+  for (const std::string comm : {"runc:[0:PARENT]", "exe", "6", "crun", "slurmstepd", "app"}) {
+    const std::string cgroup = fmt::format("lab/{}", ++pid);
+    host.AddProcess(pid, "0::/" + cgroup);
+    host.Write(
+        fmt::format("proc/{}/stat", pid),
+        fmt::format("{} ({}) S 1 1 1 0 -1 0 0 0 0 0 0 0 0 0 20 0 1 0 9 4096 1\n", pid, comm));
+    host.AddV2Cgroup(cgroup, {{"cgroup.procs", fmt::format("{}\n", pid)}});
+    Tick();
+    host.Cgroup(cgroup, {{"memory.max", "4096\n"}});
+    Tick();
+  }
+  EXPECT_EQ(Sql("select name from events where kind = 'resize'"), "106");
+  EXPECT_EQ(Sql("select count(*), sum(memory_limit_bytes = 4096) from limits"), "7|6");
+}
+
 TEST_F(RuntimesThread, RootlessQuadletIsRecordedInPlaceOfItsUnit) {
   const std::string unit = "user.slice/user-1000.slice/user@1000.service/app.slice/db.service";
   host.AddV2Cgroup(unit);
@@ -38,9 +67,9 @@ TEST_F(RuntimesThread, RootlessQuadletIsRecordedInPlaceOfItsUnit) {
 }
 
 TEST_F(RuntimesThread, AGuestsServicesAreNotTheHosts) {
-  for (const std::string guest : {"lxc.payload.web", "machine.slice/machine-box.scope"}) {
-    host.AddV2Cgroup(guest);
-    host.AddV2Cgroup(guest + "/system.slice/cron.service");
+  for (const std::string agent : {"lxc.payload.web", "machine.slice/machine-box.scope"}) {
+    host.AddV2Cgroup(agent);
+    host.AddV2Cgroup(agent + "/system.slice/cron.service");
   }
   host.AddV2Cgroup("lxc.monitor.web");
   host.AddV2Cgroup("nomad.slice/share.slice/0a1b2c3d-0000-1111-2222-333344445555.api.scope");

@@ -47,10 +47,10 @@ TEST(YarnReplies, ASizeThatNoColumnCouldHoldIsUnknown) {
   EXPECT_EQ(view.grant.memory_bytes, std::nullopt);
   EXPECT_EQ(view.containers.at("a").memory_bytes, std::nullopt);
   view.vmem_ratio = 2e9;
-  Dossier dossier{.description = {.runtime_id = "b"}};
-  LookUpYarn(view, {}, dossier);
-  EXPECT_EQ(dossier.description.memory_limit_bytes, 8 * kGiB);
-  EXPECT_EQ(dossier.description.vmem_limit_bytes, std::nullopt);
+  ResolverState state{.description = {.runtime_id = "b"}};
+  LookUpYarn(view, {}, state);
+  EXPECT_EQ(state.description.memory_limit_bytes, 8 * kGiB);
+  EXPECT_EQ(state.description.vmem_limit_bytes, std::nullopt);
 }
 
 class YarnThread : public NamingRecorder {
@@ -125,7 +125,7 @@ TEST_F(YarnThread, ServersGiveLimitsOwnersCapacityAndTheExitCode) {
 TEST_F(YarnThread, AProcessTreeGetsItsLimitsFromTheNodeManager) {
   UseServers();
   ListContainer("RUNNING", -1000);
-  Namer namer(Directory(host.path()), options.naming);
+  Namer namer(Directory(host.path()), "node", options.naming);
   namer.Watch({.container_id = "tree",
                .from_path = Classify(Folder(1)).value_or(Classification{}).description,
                .pid = 7});
@@ -147,7 +147,7 @@ TEST_F(YarnThread, HangingServersDelayNeitherLookUpsNorShutdown) {
   ASSERT_TRUE(Becomes("select vcores from container_status", "2.0"));
   Restart();
 
-  auto namer = std::make_unique<Namer>(Directory(host.path()), options.naming);
+  auto namer = std::make_unique<Namer>(Directory(host.path()), "node", options.naming);
   const size_t asked = resource_manager.Requests().size();
   namer->Watch({.container_id = "tree",
                 .from_path = Classify(Folder(1)).value_or(Classification{}).description});

@@ -51,7 +51,7 @@ TEST_F(OverLimit, BothBoundsAreStrict) {
   EXPECT_EQ(Judge({1400000, 700000}, {2000, 1000}), "");
 }
 
-TEST_F(OverLimit, VmemComesFirstAndEachKindHasItsOwnSpell) {
+TEST_F(OverLimit, VmemComesFirstAndEachKindHasItsOwnPeriod) {
   const std::string both = Judge({1500000, 0}, {2001, 0});
   EXPECT_LT(both.find("\"vmem\""), both.find("\"memory\""));
   EXPECT_EQ(Judge({1500000, 1500000}, {5000, 5000}), "");

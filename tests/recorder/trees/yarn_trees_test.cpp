@@ -131,7 +131,7 @@ TEST_F(YarnPidFile, ContainerWithACgroupIsRecordedOnceAndGetsItsExitCode) {
   EXPECT_EQ(Sql("select vmem_bytes from samples"), "12288.0");
 }
 
-TEST_F(YarnPidFile, CgroupOverItsLimitHasASpell) {
+TEST_F(YarnPidFile, CgroupOverItsLimitHasAPeriod) {
   AddYarnCgroup({{"memory.max", "1000000\n"}, {"memory.current", "1500000\n"}});
   Tick();
   EXPECT_EQ(Sql("select count(*) from events where kind = 'over_limit'"), "0");

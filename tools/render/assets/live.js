@@ -6,8 +6,9 @@
  * @typedef {{node: string, usage: Usage, total_cpu_cores: Figure, total_vcores: Figure,
  *            total_memory_bytes: Figure, allocatable_memory_bytes: Figure}} NodeRow
  * @typedef {{name: string, container_id: string, node: string, workload: string,
- *            image: string | null, labels: Record<string, string>, state: string, last_sample: string,
- *            exit_code: Figure, oom_killed: boolean, usage: Usage, totals: Record<string, Figure>,
+ *            image: string | null, labels: Record<string, string>, state: string,
+ *            exit_code: Figure, oom_killed: boolean, end_reason: string | null,
+ *            end_inferred: boolean, pause: boolean, usage: Usage, totals: Record<string, Figure>,
  *            limits: {cpu_limit_cores: Figure, cpu_limit_state: string,
  *                     memory_limit_bytes: Figure, memory_limit_state: string}}} ContainerRow
  * @typedef {{text: string, number?: Figure, tone?: string, choose?: () => void}} Cell
@@ -29,7 +30,6 @@ const view = {
   /** @type {(() => void)[]} */ charts: [],
   /** @type {Record<string, string>} */ end: {},
   // What was last sampled before this says nothing of now.
-  recent_from_ms: 0,
   sortedBy: -1,
   descending: true,
   interval_s: 5,
@@ -73,12 +73,26 @@ function limit(cell, state) {
   return { ...cell, text: cell.text + (state === "inherited" ? "^" : "") };
 }
 
+/** @param {ContainerRow} row @returns {string} */
+function ending(row) {
+  if (row.oom_killed) return row.end_inferred ? "OOM-killed (a guess)" : "OOM-killed";
+  if (row.end_reason === "evicted" || row.end_reason === "cancelled") return row.end_reason;
+  return row.end_reason === "timed_out" ? "timed out" : `exited ${row.exit_code ?? ""}`;
+}
+
+/** @param {unknown} value @returns {string} */
+function detailText(value) {
+  if (Array.isArray(value)) return value.map(detailText).join(", ");
+  if (value === null || typeof value !== "object") return String(value);
+  return `(${Object.values(value).filter((part) => part !== null).join(" ")})`;
+}
+
 /** @param {ContainerRow} row @returns {Cell} */
 function notes(row) {
   const kills = row.totals.oom_kills ?? 0;
   const words = kills > (row.oom_killed ? 1 : 0) ? [`${kills} OOM kill${kills > 1 ? "s" : ""}`] : [];
-  if (row.state !== "running") words.push(row.oom_killed ? "OOM-killed" : `exited ${row.exit_code ?? ""}`);
-  else if (Date.parse(row.last_sample) < view.recent_from_ms) words.push("no longer recorded");
+  if (row.state === "exited") words.push(ending(row));
+  if (row.state === "unknown") words.push("no longer recorded");
   return { text: words.join(", "), tone: kills > 0 || row.oom_killed ? "alarm" : "quiet" };
 }
 
@@ -116,7 +130,7 @@ const EVENT_COLUMNS = [
   ["Time", "", (row) => ({ text: localTime(row.time) })],
   ["Event", "", (row) => ({ text: row.kind, tone: row.kind === "oom_kill" ? "alarm" : "" })],
   ["Detail", "name", (row) => ({ text: Object.entries(row.detail)
-    .filter(([, value]) => value !== null).map((entry) => entry.join(": ")).join(", ") })],
+    .filter(([, value]) => value !== null).map(([key, value]) => `${key}: ${detailText(value)}`).join(", ") })],
 ];
 
 /** @template Row @param {HTMLTableElement} table @param {Column<Row>[]} columns @param {Row[]} rows */
@@ -254,16 +268,21 @@ async function refresh() {
   const status = await ask("api/v1/status", view.end);
   view.interval_s = status.resolution_s ?? view.interval_s;
   const recent_s = Math.max(...files.map((file) => file.stale_after_s));
-  view.recent_from_ms = Date.parse(status.to) - recent_s * 1000;
   const { nodes } = await ask("api/v1/node", { ...view.end, window: `${recent_s}s` });
   fillTable(find("#nodes", HTMLTableElement), NODE_COLUMNS, nodes);
-  view.containers = status.containers;
+  /** @type {ContainerRow[]} */
+  const containers = status.containers;
+  view.containers = containers.filter((row) => !row.pause);
   view.chosen ??= view.containers[0];
   showContainers();
   const time = localTime(status.to);
-  const except = stopped.length > 0 ? `. Not being recorded: ${stopped.join(", ")}` : "";
+  /** @type {{file: string}[]} */
+  const unreadable = status.files_left_out;
+  const leftOut = unreadable.length > 0
+    ? `. Left out as unreadable: ${unreadable.map((each) => each.file).join(", ")}` : "";
+  const except = (stopped.length > 0 ? `. Not being recorded: ${stopped.join(", ")}` : "") + leftOut;
   showState(live.length > 0 ? `Live, as of ${time}${except}`
-    : `Not being recorded: this is how things stood at ${time}`, except ? "warning" : "quiet");
+    : `Not being recorded: this is how things stood at ${time}${leftOut}`, except ? "warning" : "quiet");
   // A chart that someone is reading stays as it is.
   if (!document.querySelector("#detail .charts:hover")) await showHistory();
 }

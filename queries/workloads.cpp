@@ -1,0 +1,42 @@
+#include "queries/workloads.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "schema/model/text.h"
+
+namespace headroom {
+
+WorkloadSplit::WorkloadSplit(const std::deque<Run>& runs) {
+  for (const std::string key : {"cluster", "namespace", "team"}) {
+    std::map<std::string_view, std::string_view> first_values;
+    for (const Run& run : runs) {
+      const Identity& identity = run.container.identity;
+      const auto label = identity.labels.find(key);
+      // A Deployment that is handed to another team is still one Deployment.
+      const bool is_of_pod =
+          identity.labels.contains("pod") && identity.labels.contains("namespace");
+      if (label == identity.labels.end() || (key == "team" && is_of_pod) ||
+          first_values.try_emplace(identity.workload, label->second).first->second ==
+              label->second) {
+        continue;
+      }
+      std::vector<std::string>& keys = labels_that_differ_[identity.workload];
+      if (keys.empty() || keys.back() != key) keys.push_back(key);
+    }
+  }
+}
+
+WorkloadKey WorkloadSplit::KeyOf(const Container& container) const {
+  const std::string& name = container.identity.workload;
+  const auto keys = labels_that_differ_.find(name);
+  if (keys == labels_that_differ_.end()) return {name};
+  std::vector<std::string> pairs;
+  for (const std::string& key : keys->second) {
+    const std::string value = container.ValueOf(key);
+    pairs.push_back(value.empty() ? "no " + key : std::string(key).append("=").append(value));
+  }
+  return {name, Join(pairs, ", ")};
+}
+
+}  // namespace headroom

@@ -1,0 +1,55 @@
+-- Why each run ended, its processes, what pods reserve, and the place in the kernel's log.
+-- A reader of an older file sees each new column as its default, and each new table as empty.
+
+ALTER TABLE _container ADD COLUMN stated_reason TEXT;  -- a scheduler's end_reason
+ALTER TABLE _container ADD COLUMN end_message TEXT;
+ALTER TABLE _container ADD COLUMN exited_ms INTEGER;
+-- NULL in rows of format 1, where only the run's oom_kill event says whether it was a guess.
+ALTER TABLE _container ADD COLUMN oom_inferred INTEGER;
+-- It lived on after an OOM kill, so a runtime's OOM flag does not tell how it ended.
+ALTER TABLE _container ADD COLUMN survived_oom_kill INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE _container ADD COLUMN restart_count INTEGER;
+CREATE INDEX _container_by_runtime_id ON _container (runtime_id) WHERE runtime_id IS NOT NULL;
+
+ALTER TABLE _container_spell ADD COLUMN requests_only INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE _node_spell ADD COLUMN vcore_is_core INTEGER NOT NULL DEFAULT 0;
+
+-- The last record of the kernel's log that the recorder had read at its last tick. NULL if it
+-- could not read the log.
+ALTER TABLE _file_state ADD COLUMN kernel_log_sequence INTEGER;
+
+-- What a scheduler holds for a pod beyond the allocations of its running containers.
+CREATE TABLE _reservation (
+  id INTEGER PRIMARY KEY,
+  node INTEGER NOT NULL,
+  pod_uid TEXT NOT NULL,
+  name TEXT NOT NULL,
+  workload TEXT NOT NULL,
+  labels TEXT NOT NULL,
+  from_ms INTEGER NOT NULL,
+  to_ms INTEGER,
+  memory_bytes INTEGER NOT NULL,
+  cpu_cores REAL NOT NULL
+) STRICT;
+CREATE INDEX _reservation_by_end ON _reservation (to_ms);
+CREATE INDEX _reservation_by_pod ON _reservation (pod_uid, from_ms);
+
+-- A container's largest processes at some of its ticks. The id is that of its sample, and
+-- schema/model/processes.h defines the JSON.
+CREATE TABLE _process_list (
+  id INTEGER PRIMARY KEY,
+  interval_ms INTEGER NOT NULL,
+  processes TEXT NOT NULL
+) STRICT;
+
+-- The lists of the last minutes before an abnormal end move here when their ticks expire.
+CREATE TABLE _last_process_list (
+  container INTEGER NOT NULL,
+  unix_ms INTEGER NOT NULL,
+  time TEXT GENERATED ALWAYS AS (datetime(unix_ms / 1000, 'unixepoch')) VIRTUAL,
+  interval_ms INTEGER NOT NULL,
+  processes TEXT NOT NULL,
+  PRIMARY KEY (container, unix_ms)
+) STRICT;
+CREATE INDEX _last_process_list_by_ms ON _last_process_list (unix_ms);
+CREATE INDEX _last_process_list_by_time ON _last_process_list (time);
