@@ -5,7 +5,7 @@
 #include "recorder/ingest/destination.h"
 #include "recorder/ingest/loader.h"
 #include "recorder/ingest/merge/databases.h"
-#include "recorder/ingest/prometheus/source.h"
+#include "recorder/ingest/prometheus/import.h"
 #include "recorder/ingest/table/gwa.h"
 #include "recorder/ingest/table/source.h"
 
@@ -13,13 +13,6 @@ namespace headroom {
 namespace {
 
 using Files = std::span<const std::string>;
-
-ImportResult WriteStaged(const ImportRequest& request, Staging& staging) {
-  ImportResult result;
-  WriteImport(request.database,
-              [&](Connection& db) { result = LoadStaged(db, staging, request.progress); });
-  return result;
-}
 
 ImportResult ImportTables(const ImportRequest& request, Files files, const ForeignLayout* layout) {
   if (layout != nullptr && request.options.name.empty() && std::ranges::count(files, "-") > 0) {
@@ -31,27 +24,7 @@ ImportResult ImportTables(const ImportRequest& request, Files files, const Forei
                PartOfProgress(request.progress, index, files.size()), staging);
   }
   if (staging.rows().size() == 0) throw Error("the input has a header but no rows: check it");
-  return WriteStaged(request, staging);
-}
-
-ImportResult ImportPrometheus(const ImportRequest& request, Files files) {
-  Staging staging(ScratchFolderOf(request.database));
-  {
-    PrometheusSource source(staging);
-    const PrometheusVisitor add = std::bind_front(&PrometheusSource::Add, &source);
-    for (size_t index = 0; index < files.size(); ++index) {
-      const ImportProgress part = PartOfProgress(request.progress, index, files.size());
-      if (IsServerUrl(files[index])) {
-        FetchFromPrometheus(files[index], request.range, staging.scratch_folder(), add, part);
-      } else {
-        ReadPrometheusReplies(OpenInput(files[index], staging.scratch_folder()), add, part);
-      }
-    }
-    source.Stage(request.options,
-                 std::ranges::all_of(files, IsServerUrl) ? request.range.window.from_ms : -1,
-                 request.progress);
-  }
-  return WriteStaged(request, staging);
+  return WriteStaged(request.database, staging, request.progress);
 }
 
 }  // namespace
@@ -69,7 +42,7 @@ std::span<const ImportFormat> ImportFormats() {
        [](const ImportRequest& request, Files files) {
          return ImportTables(request, files, &GwaLayout());
        }},
-      {"prometheus", {".json"}, {"node-name", "since", "until", "step"}, ImportPrometheus},
+      PrometheusFormat(),
       {"headroom", {".db", ".sqlite", ".sqlite3"}, {}, ImportDatabases}};
   return formats;
 }

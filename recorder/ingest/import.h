@@ -14,7 +14,7 @@ struct ImportRequest {
   std::filesystem::path database;
   std::vector<std::string> inputs;  // Files, folders of them, `-` for standard input, or URLs.
   ImportOptions options;
-  PrometheusRange range;  // What to fetch from a URL.
+  FetchRequest fetch;  // For an input that is a URL.
   ImportProgress progress;
 };
 

@@ -9,6 +9,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "recorder/ingest/destination.h"
 #include "recorder/ingest/prescan.h"
 #include "recorder/ingest/run_writer.h"
 #include "recorder/store/rollup_writer.h"
@@ -202,6 +203,13 @@ ImportResult LoadStaged(Connection& db, Staging& staging, const ImportProgress& 
     loader.Add(row);
   });
   loader.Finish();
+  return result;
+}
+
+ImportResult WriteStaged(const std::filesystem::path& database, Staging& staging,
+                         const ImportProgress& progress) {
+  ImportResult result;
+  WriteImport(database, [&](Connection& db) { result = LoadStaged(db, staging, progress); });
   return result;
 }
 

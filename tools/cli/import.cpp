@@ -1,45 +1,20 @@
 #include "recorder/ingest/import.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <ctime>
 
 #include "recorder/ingest/table/columns.h"
-#include "recorder/os/clock.h"
 #include "recorder/os/log.h"
 #include "schema/model/text.h"
+#include "tools/cli/fetch_options.h"
+#include "tools/cli/progress_line.h"
 #include "tools/cli/shared_options.h"
 
 namespace headroom {
 namespace {
-
-// One line that rewrites itself on a terminal. A log gets a line now and then.
-class ImportProgressLine {
- public:
-  ImportProgressLine() = default;
-  ImportProgressLine(const ImportProgressLine&) = delete;
-  ImportProgressLine& operator=(const ImportProgressLine&) = delete;
-  ~ImportProgressLine() {
-    if (drawn_) static_cast<void>(std::fputs("\r\x1b[K", stderr));
-  }
-
-  void Show(std::string_view activity, double share) {
-    const int64_t now_us = SystemClock().MonotonicUs();
-    if (now_us - shown_us_ < (on_terminal_ ? 100'000 : 10'000'000)) return;
-    shown_us_ = now_us;
-    const std::string text = fmt::format("{} {:.0f}%", activity, std::min(share, 1.0) * 100);
-    drawn_ = on_terminal_;
-    on_terminal_ ? fmt::print(stderr, "\r{}\x1b[K", text) : Log(text);
-  }
-
- private:
-  bool on_terminal_ = isatty(STDERR_FILENO) == 1;
-  int64_t shown_us_ = on_terminal_ ? 0 : SystemClock().MonotonicUs();
-  bool drawn_ = false;
-};
 
 std::optional<Zone> ImportZoneOf(const Arguments& arguments) {
   const std::optional<std::string> text = arguments.Text("zone");
@@ -96,20 +71,6 @@ void RefuseImportFlags(const Arguments& arguments, const std::vector<std::string
   }
 }
 
-PrometheusRange RangeToFetch(const Arguments& arguments) {
-  const int64_t now_ms = SystemClock().Now().unix_ms;
-  const int64_t until_ms = arguments.TimeMs("until", now_ms).value_or(now_ms);
-  const PrometheusRange range{
-      .window = {arguments.TimeMs("since", now_ms).value_or(until_ms - 14 * kDayMs), until_ms},
-      .step_ms = arguments.DurationMs("step", kSecondMs).value_or(kMinuteMs),
-      .pushed_as_recorded = !arguments.Has("step")};
-  if (range.step_ms > kDayMs) arguments.Reject("step", "from 1s to 1d");
-  if (range.window.length_ms() < (range.pushed_as_recorded ? 1 : range.step_ms)) {
-    throw UsageError("--since must be at least one --step before --until");
-  }
-  return range;
-}
-
 const ImportFormat& ImportFormatOf(const Arguments& arguments) {
   std::vector<std::string> names;
   for (const ImportFormat& each : ImportFormats()) names.push_back(each.name);
@@ -125,14 +86,16 @@ ImportRequest ImportRequestOf(const ImportFormat& format, const Arguments& argum
   if (from_server && !takes("since")) {
     throw UsageError("only --from prometheus reads a URL: give that, or download the file first");
   }
-  if (!from_server) RefuseImportFlags(arguments, {"since", "until", "step"}, "files");
+  for (const Option& option : from_server ? Options{} : FetchOptions()) {
+    RefuseImportFlags(arguments, {option.name}, "files");
+  }
   for (const ImportFormat& other : ImportFormats()) {
     std::vector<std::string> flags = other.flags;
     std::erase_if(flags, takes);
     RefuseImportFlags(arguments, flags, "--from " + format.name);
   }
   return {arguments.File("db"), arguments.operands, options,
-          from_server ? RangeToFetch(arguments) : PrometheusRange{}};
+          from_server ? FetchRequestOf(arguments) : FetchRequest{}};
 }
 
 std::string ImportClosingLine(const ImportResult& result) {
@@ -161,8 +124,8 @@ int RunImport(const Arguments& arguments) {
   ImportRequest request = ImportRequestOf(format, arguments);
   ImportResult result;
   {
-    ImportProgressLine line;
-    request.progress = std::bind_front(&ImportProgressLine::Show, &line);
+    ProgressLine line;
+    request.progress = std::bind_front(&ProgressLine::Show, &line);
     result = Import(format, request);
   }
   for (const std::string& note : result.notes) Log(note);
@@ -174,28 +137,25 @@ int RunImport(const Arguments& arguments) {
 
 Command ImportCommand() {
   return {
-      "import",
-      "FILE...",
-      "Load CSV, GWA traces or Prometheus data, or merge headroom files",
-      {{"db", "FILE", "The database to create or add to (required); not a recording"},
-       {"from", "FORMAT",
-        "csv (default; JSON lines too), gwa, prometheus (saved query_range replies, or a server's "
-        "URL) or headroom. A FILE may be a folder, or - for stdin. Limits: 1Mi a line, 64Gi a "
-        "file"},
-       {"column", "NAME=HEADER[*FACTOR]",
-        "Read one of export's columns, or label.KEY, from the column with this header", true},
-       {"name", "NAME", "The container of rows that name none"},
-       {"node-name", "NAME", "The node of rows that name none (default: imported)"},
-       {"interval", "DURATION",
-        "The time that a row without interval_s covers (default: that since the row before)"},
-       {"date-order", "ORDER", "dmy, mdy or ymd, for dates such as 01/02/2026"},
-       {"decimal", "MARK", "point or comma, for numbers such as 1,234"},
-       {"zone", "ZONE", "Of times without one: UTC (default), local, +01:00 or Europe/Berlin"},
-       {"since", "TIME",
-        "The start of what to fetch from a server (default: 14 days before --until)"},
-       {"until", "TIME", "Its end (default: now)"},
-       {"step", "DURATION",
-        "The time between the rows fetched (default: 1m, and each sample that `push` sent)"}},
+      "import", "FILE...", "Load CSV, GWA traces or Prometheus data, or merge headroom files",
+      Concatenate(
+          {{{"db", "FILE", "The database to create or add to (required); not a recording"},
+            {"from", "FORMAT",
+             "csv (default; JSON lines too), gwa, prometheus (saved query_range replies, or a "
+             "server's "
+             "URL) or headroom. A FILE may be a folder, or - for stdin. Limits: 1Mi a line, 64Gi a "
+             "file"},
+            {"column", "NAME=HEADER[*FACTOR]",
+             "Read one of export's columns, or label.KEY, from the column with this header", true},
+            {"name", "NAME", "The container of rows that name none"},
+            {"node-name", "NAME", "The node of rows that name none (default: imported)"},
+            {"interval", "DURATION",
+             "The time that a row without interval_s covers (default: that since the row before)"},
+            {"date-order", "ORDER", "dmy, mdy or ymd, for dates such as 01/02/2026"},
+            {"decimal", "MARK", "point or comma, for numbers such as 1,234"},
+            {"zone", "ZONE",
+             "Of times without one: UTC (default), local, +01:00 or Europe/Berlin"}},
+           FetchOptions()}),
       RunImport};
 }
 

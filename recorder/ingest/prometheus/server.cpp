@@ -31,7 +31,7 @@ std::string StartOf(const InputFile& reply, size_t length_bytes) {
 
 class PrometheusApi {
  public:
-  PrometheusApi(const std::string& url, const PrometheusRange& range,
+  PrometheusApi(const std::string& url, const FetchRequest& range,
                 const std::filesystem::path& scratch_folder)
       : name_(WithoutPassword(url)),
         base_(url.substr(0, url.rfind("/api/v1"))),
@@ -80,7 +80,7 @@ class PrometheusApi {
 
   std::string name_;
   std::string base_;
-  const PrometheusRange& range_;
+  const FetchRequest& range_;
   const std::filesystem::path& scratch_folder_;
   HttpSession session_;
 };
@@ -91,7 +91,7 @@ bool IsServerUrl(std::string_view input) {
   return input.starts_with("http://") || input.starts_with("https://");
 }
 
-void FetchFromPrometheus(const std::string& url, const PrometheusRange& range,
+void FetchFromPrometheus(const std::string& url, const FetchRequest& range,
                          const std::filesystem::path& scratch_folder,
                          const PrometheusVisitor& visit, const ImportProgress& progress) {
   if (url.find_first_of("?#") != std::string::npos) {

@@ -10,7 +10,7 @@
 namespace headroom {
 
 // What to ask a server for. Points are at multiples of the step, so that a repeat finds the same.
-struct PrometheusRange {
+struct FetchRequest {
   Window window;
   int64_t step_ms = kMinuteMs;
   int64_t timeout_ms = 3 * kMinuteMs;  // For one reply; Prometheus itself gives up after two.
@@ -23,7 +23,7 @@ bool IsServerUrl(std::string_view input);
 
 // Asks for each known metric, page by page, from the point at or before the window's start. It
 // contacts that address only: no proxy, and no redirect. Throws Error.
-void FetchFromPrometheus(const std::string& url, const PrometheusRange& range,
+void FetchFromPrometheus(const std::string& url, const FetchRequest& range,
                          const std::filesystem::path& scratch_folder,
                          const PrometheusVisitor& visit, const ImportProgress& progress);
 
