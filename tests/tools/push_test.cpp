@@ -142,15 +142,40 @@ TEST_F(Push, ABacklogGoesOutInOrderFromTheOldestRawSampleWithItsTrueTotal) {
     EXPECT_EQ(total, static_cast<double>(elapsed_s) / 2);
 }
 
-TEST_F(Push, ServerErrorsAndTooManyRequestsAreRetriedUnchanged) {
+TEST_F(Push, ServerErrorsTimeoutsAndTooManyRequestsAreRetriedUnchanged) {
   builder.Start("web");
-  for (const int status : {500, 429}) {
+  for (const int status : {500, 408, 429}) {
     const size_t before = server.Requests().size();
     server.Serve("/write", "later", status);
     builder.Tick();
     CatchUpThrough(before + 2);
     EXPECT_EQ(server.Requests().back(), server.Requests()[before]);
   }
+}
+
+TEST_F(Push, ARequestThatIsTooLargeIsHalvedAndNoSampleIsLost) {
+  builder.Start("web");
+  builder.TickFor(20 * kSecondMs);
+  CatchUp();
+  const SentSeries whole = Sent();
+  options.cursor_file = folder / "second-cursor";
+  server.Serve("/write", "too large", 413);
+  Pusher pusher(options);
+  std::future<void> done = std::async(std::launch::async, [&] { pusher.CatchUp({}, {}); });
+  // Only a request of one sample is repeated.
+  std::vector<std::string> requests;
+  EXPECT_TRUE(Eventually([&] {
+    requests = server.Requests();
+    return requests.size() > 3 && requests.back() == requests[requests.size() - 2];
+  }));
+  const std::string smallest = requests.back();
+  server.Serve("/write", "", 204);
+  done.get();
+  requests = server.Requests();
+  const size_t first_taken =
+      requests.rend() - std::find(requests.rbegin(), requests.rend(), smallest) - 1;
+  EXPECT_EQ(Sent(first_taken), whole);
+  EXPECT_EQ(pusher.rejected_requests(), 0);
 }
 
 TEST_F(Push, RejectedSamplesAreNotSentAgainAndTheNextGoOn) {

@@ -77,13 +77,38 @@ Receiver::Attempt Receiver::Post(const std::string& body, const std::stop_token&
   if (status == 0) return {Verdict::kOutage, trouble};
   if (status / 100 == 2) return {Verdict::kTaken};
   const std::string answer = fmt::format("it answered {} '{}'", status, Trim(reply));
-  if (status == 429 || status >= 500) return {Verdict::kOutage, answer, retry_after_ms};
+  if (status == 408 || status == 429 || status >= 500) {
+    return {Verdict::kOutage, answer, retry_after_ms};
+  }
+  if (status == 413) {
+    if (!HalveWriteRequest(body).empty()) return {Verdict::kTooLarge, answer};
+    // No working receiver refuses one sample, so the samples wait until it is mended.
+    too_large_bytes_ = SIZE_MAX;
+    return {Verdict::kOutage, answer + " to a single sample; raise its limit on a request's size"};
+  }
   if (CureFor(status, reply).empty()) return {Verdict::kRejected, answer};
   return {Verdict::kTurnedAway, fmt::format("{}; {}", answer, CureFor(status, reply))};
 }
 
 bool Receiver::Deliver(const std::string& body, const RetryLimits& retry_limits,
                        const std::stop_token& stop) {
+  std::vector<std::string> halves;
+  if (body.size() >= too_large_bytes_) halves = HalveWriteRequest(body);
+  if (halves.empty()) {
+    const Verdict verdict = PostUntilAnswered(body, retry_limits, stop);
+    if (verdict != Verdict::kTooLarge) return verdict == Verdict::kTaken;
+    LogOnce(fmt::format("{} answered 413, so smaller requests are sent", name_));
+    too_large_bytes_ = body.size();
+    halves = HalveWriteRequest(body);
+  }
+  bool all_taken = true;
+  for (const std::string& half : halves) all_taken = Deliver(half, retry_limits, stop) && all_taken;
+  return all_taken;
+}
+
+Receiver::Verdict Receiver::PostUntilAnswered(const std::string& body,
+                                              const RetryLimits& retry_limits,
+                                              const std::stop_token& stop) {
   const int64_t began_ms = SystemClock().Now().monotonic_ms;
   std::minstd_rand jitter(static_cast<uint32_t>(SystemClock().MonotonicUs()));
   std::optional<std::string> logged;
@@ -93,6 +118,7 @@ bool Receiver::Deliver(const std::string& body, const RetryLimits& retry_limits,
        backoff_ms = std::min(2 * backoff_ms, kLongestBackoffMs)) {
     const auto [verdict, trouble, retry_after_ms] =
         Post(knocking ? EmptyWriteRequest() : body, stop);
+    if (verdict == Verdict::kTooLarge) return verdict;
     const bool answered = verdict == Verdict::kTaken || verdict == Verdict::kRejected;
     was_admitted_ = was_admitted_ || answered;
     if (answered && !knocking) {
@@ -103,7 +129,7 @@ bool Receiver::Deliver(const std::string& body, const RetryLimits& retry_limits,
         Log(fmt::format("{} rejected samples, which are not sent again ({} in a row): {}", name_,
                         rejections_, trouble));
       }
-      return verdict == Verdict::kTaken;
+      return verdict;
     }
     knocking = verdict == Verdict::kTurnedAway || (knocking && !answered);
     const int64_t wait_ms =

@@ -29,8 +29,8 @@ class Receiver {
   // Throws UsageError or Error for a URL, token or certificate that cannot be used.
   explicit Receiver(PushOptions options);
 
-  // Returns once the receiver has taken the request (true) or rejected it for good. An outage, 5xx
-  // and 429 are retried with backoff. Throws PushHalted.
+  // Returns once the receiver has taken the request (true) or rejected it for good. An outage, 5xx,
+  // 408 and 429 are retried with backoff. After a 413 it is sent in parts. Throws PushHalted.
   bool Deliver(const std::string& body, const RetryLimits& retry_limits,
                const std::stop_token& stop);
 
@@ -46,6 +46,7 @@ class Receiver {
     kRejected,    // The samples are at fault.
     kTurnedAway,  // The address or the credentials are at fault, and the samples were not looked
                   // at.
+    kTooLarge,
     kOutage,
   };
   struct Attempt {
@@ -55,13 +56,17 @@ class Receiver {
   };
 
   Attempt Post(const std::string& body, const std::stop_token& stop);
+  // Returns kTaken, kRejected, or kTooLarge for a request that can be halved.
+  Verdict PostUntilAnswered(const std::string& body, const RetryLimits& retry_limits,
+                            const std::stop_token& stop);
 
   PushOptions options_;
   std::string name_;
   std::string destination_;
   HttpSession session_;
   bool was_admitted_ = false;
-  int64_t rejections_ = 0;  // In a row.
+  size_t too_large_bytes_ = SIZE_MAX;  // The smallest request that met a 413.
+  int64_t rejections_ = 0;             // In a row.
 };
 
 }  // namespace headroom

@@ -3,6 +3,7 @@
 #include <snappy.h>
 
 #include <algorithm>
+#include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 
 #include "schema/model/quantity.h"
@@ -52,6 +53,29 @@ void AppendSeries(std::string& message, const Family& family, const Labels& labe
   }
 }
 
+using MessageFields = std::vector<protozero::data_view>;
+
+MessageFields FieldsOf(protozero::data_view message, protozero::pbf_tag_type tag) {
+  MessageFields fields;
+  for (protozero::pbf_reader reader(message); reader.next(tag);)
+    fields.push_back(reader.get_view());
+  return fields;
+}
+
+std::string MessageOf(std::span<const protozero::data_view> fields, protozero::pbf_tag_type tag) {
+  std::string message;
+  protozero::pbf_writer writer(message);
+  for (const protozero::data_view field : fields) writer.add_message(tag, field);
+  return message;
+}
+
+std::vector<std::string> HalvesOf(std::span<const protozero::data_view> fields,
+                                  protozero::pbf_tag_type tag) {
+  if (fields.size() < 2) return {};
+  const size_t middle = fields.size() / 2;
+  return {MessageOf(fields.first(middle), tag), MessageOf(fields.subspan(middle), tag)};
+}
+
 }  // namespace
 
 void EncodeWriteRequests(std::span<const PointsOfGroup> groups, const Labels& common,
@@ -75,6 +99,22 @@ void EncodeWriteRequests(std::span<const PointsOfGroup> groups, const Labels& co
     }
   }
   if (!message.empty()) send(Compressed(message));
+}
+
+std::vector<std::string> HalveWriteRequest(const std::string& body) {
+  std::string message;
+  snappy::Uncompress(body.data(), body.size(), &message);
+  const MessageFields series = FieldsOf(message, kRequestSeries);
+  std::vector<std::string> halves = HalvesOf(series, kRequestSeries);
+  if (series.size() == 1) {
+    const std::string labels = MessageOf(FieldsOf(series.front(), kSeriesLabel), kSeriesLabel);
+    for (const std::string& samples :
+         HalvesOf(FieldsOf(series.front(), kSeriesSample), kSeriesSample)) {
+      protozero::pbf_writer(halves.emplace_back()).add_message(kRequestSeries, labels + samples);
+    }
+  }
+  std::ranges::transform(halves, halves.begin(), Compressed);
+  return halves;
 }
 
 std::string EmptyWriteRequest() { return Compressed(""); }
