@@ -28,13 +28,18 @@ constexpr auto kFinalSlurmStates = std::to_array<std::pair<std::string_view, End
 });
 
 std::optional<int64_t> ExitCodeOfSlurmJob(const SlurmRecord& job) {
-  std::string_view rest = job.exit_code;
-  const std::optional<int64_t> code = ParseDigits(TakeUntil(rest, ':'));
-  const int64_t signal = ParseDigits(rest).value_or(0);
-  if (signal >= kSlurmOomSignal) return std::nullopt;
-  if (signal > 0) return 128 + signal;
+  const std::optional<int64_t> code = ParseSlurmExitCode(job.exit_code);
   // A job that Slurm ended shows 0:0, whatever its processes returned.
   return code == 0 && job.state != "COMPLETED" ? std::nullopt : code;
+}
+
+}  // namespace
+
+std::optional<int64_t> ParseSlurmExitCode(std::string_view text) {
+  const std::optional<int64_t> code = ParseDigits(TakeUntil(text, ':'));
+  const int64_t signal = ParseDigits(text).value_or(0);
+  if (signal >= kSlurmOomSignal) return std::nullopt;
+  return signal > 0 ? 128 + signal : code;
 }
 
 Requests RequestsOfTres(std::string_view tres) {
@@ -47,8 +52,6 @@ Requests RequestsOfTres(std::string_view tres) {
   }
   return requests;
 }
-
-}  // namespace
 
 Labels LabelsOfSlurmJob(const SlurmRecord& job) {
   Labels labels{{"user", job.user},

@@ -20,6 +20,11 @@ struct SlurmNode {
   bool operator==(const SlurmNode&) const = default;
 };
 
+// CODE:SIGNAL as one number, which is 128 + N for signal N. Nothing for Slurm's OOM kill, 0:125.
+std::optional<int64_t> ParseSlurmExitCode(std::string_view text);
+// The CPUs and memory in a list such as cpu=2,mem=400M,node=1.
+Requests RequestsOfTres(std::string_view tres);
+
 // Those that hold for all of a job's life, so not its state.
 Labels LabelsOfSlurmJob(const SlurmRecord& job);
 // Runs of one user's job name are one workload. Empty while either is unknown.

@@ -8,6 +8,7 @@
 
 #include "recorder/naming/growing_file.h"
 #include "recorder/naming/metadata_file.h"
+#include "recorder/naming/slurm_hosts.h"
 #include "recorder/os/log.h"
 #include "schema/model/error.h"
 #include "schema/model/text.h"

@@ -111,72 +111,57 @@ std::vector<SlurmRecord> ParseKeyedRecords(std::string_view text) {
   return records;
 }
 
-std::vector<SlurmField> ColumnsOfSlurmTable(std::string_view header) {
-  const auto separators = std::ranges::count(header, '|');
-  if (separators == 0) {
+std::vector<SlurmRecord> ParseSlurmTable(std::string_view text) {
+  const SlurmTable table(SplitSlurmHeader(TakeUntil(text, '\n')));
+  if (table.size() == 1) {
     throw Error(
         fmt::format("its first line has no JobId= and no | between columns; {}", kHowToListJobs));
   }
-  std::vector<SlurmField> columns(separators + 1);
-  for (SlurmField& column : columns) column = SlurmFieldNamed(TakeUntil(header, '|'));
   for (const char* needed : {"JobID", "JobName", "User"}) {
-    if (std::ranges::count(columns, SlurmFieldNamed(needed)) > 0) continue;
+    if (table.Has(SlurmFieldNamed(needed))) continue;
     throw Error(fmt::format("it has no column {}; {}", needed, kHowToListJobs));
   }
-  return columns;
-}
-
-std::vector<SlurmRecord> ParseSlurmTable(std::string_view text) {
-  const std::vector<SlurmField> columns = ColumnsOfSlurmTable(TakeUntil(text, '\n'));
   std::vector<SlurmRecord> records;
   while (!text.empty()) {
-    std::string_view line = TakeUntil(text, '\n');
-    // Slurm does not escape a | in a job's name.
-    int64_t spare = std::ranges::count(line, '|') + 1 - std::ssize(columns);
-    if (spare < 0) continue;
-    SlurmRecord& record = records.emplace_back();
-    for (const SlurmField column : columns) {
-      std::string cell(TakeUntil(line, '|'));
-      for (; column == &SlurmRecord::name && spare > 0; --spare) {
-        cell.append("|").append(TakeUntil(line, '|'));
-      }
-      Fill(record, column, cell);
-    }
+    const std::vector<std::string_view> cells = table.CellsOf(TakeUntil(text, '\n'));
+    if (cells.size() == table.size()) records.push_back(table.RecordOf(cells));
   }
   return records;
 }
 
-// Whether `digits` is among 01-04,07, with the same padding.
-bool RangesHave(std::string_view ranges, std::string_view digits) {
-  const std::optional<int64_t> number = ParseDigits(digits);
-  while (number && !ranges.empty()) {
-    std::string_view range = TakeUntil(ranges, ',');
-    const std::string_view low = TakeUntil(range, '-');
-    if (ParseDigits(low) <= number && number <= ParseDigits(range.empty() ? low : range) &&
-        digits == fmt::format("{:0{}}", *number, low.size())) {
-      return true;
-    }
-  }
-  return false;
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): each level takes a character off the host's name.
-bool HostPatternHas(std::string_view pattern, std::string_view host) {
-  const size_t open = pattern.find('[');
-  if (open == std::string_view::npos) return pattern == host;
-  if (!host.starts_with(TakeUntil(pattern, '['))) return false;
-  host.remove_prefix(open);
-  const std::string_view ranges = TakeUntil(pattern, ']');
-  for (size_t length = 1; length <= host.size(); ++length) {
-    if (RangesHave(ranges, host.substr(0, length)) &&
-        HostPatternHas(pattern, host.substr(length))) {
-      return true;
-    }
-  }
-  return false;
-}
-
 }  // namespace
+
+SlurmTable::SlurmTable(std::span<const std::string> header) {
+  for (const std::string& name : header) columns_.push_back(SlurmFieldNamed(name));
+}
+
+std::vector<std::string_view> SlurmTable::CellsOf(std::string_view line) const {
+  const int64_t count = std::ranges::count(line, '|') + 1;
+  int64_t spare = count - std::ssize(columns_);
+  std::vector<std::string_view> cells;
+  for (int64_t taken = 0; taken < count; ++taken) {
+    const std::string_view rest = line;
+    size_t length = TakeUntil(line, '|').size();
+    const bool is_name = cells.size() < size() && columns_[cells.size()] == &SlurmRecord::name;
+    for (; is_name && spare > 0; --spare, ++taken) length += 1 + TakeUntil(line, '|').size();
+    cells.push_back(Trim(rest.substr(0, length)));
+  }
+  return cells;
+}
+
+SlurmRecord SlurmTable::RecordOf(std::span<const std::string_view> cells) const {
+  SlurmRecord record;
+  for (size_t index = 0; index < size(); ++index) Fill(record, columns_[index], cells[index]);
+  return record;
+}
+
+bool SlurmTable::Has(SlurmField field) const { return std::ranges::count(columns_, field) > 0; }
+
+std::vector<std::string> SplitSlurmHeader(std::string_view line) {
+  std::vector<std::string> names(std::ranges::count(line, '|') + 1);
+  for (std::string& name : names) name = Trim(TakeUntil(line, '|'));
+  return names;
+}
 
 bool IsJobCompletionLog(std::string_view text) {
   return TakeUntil(text, ' ').starts_with("JobId=") && text.starts_with("UserId=");
@@ -198,18 +183,6 @@ std::vector<SlurmRecord> ParseSlurmListing(std::string_view text) {
         "it lacks the numbers of array tasks; add JobIDRaw to sacct's columns, or %A to squeue's");
   }
   return records;
-}
-
-bool HostListHas(std::string_view host_list, std::string_view host) {
-  size_t start = 0;
-  bool in_brackets = false;
-  for (size_t at = 0; at < host_list.size(); ++at) {
-    in_brackets = host_list[at] == '[' || (in_brackets && host_list[at] != ']');
-    if (in_brackets || host_list[at] != ',') continue;
-    if (HostPatternHas(host_list.substr(start, at - start), host)) return true;
-    start = at + 1;
-  }
-  return !host.empty() && HostPatternHas(host_list.substr(start), host);
 }
 
 }  // namespace headroom

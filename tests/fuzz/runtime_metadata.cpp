@@ -5,6 +5,7 @@
 #include "recorder/naming/path_words.h"
 #include "recorder/naming/pod_list.h"
 #include "recorder/naming/resource_manager.h"
+#include "recorder/naming/slurm_hosts.h"
 #include "recorder/naming/slurm_job.h"
 #include "recorder/naming/snapshots.h"
 #include "recorder/naming/yarn.h"

@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "recorder/naming/slurm_hosts.h"
 #include "recorder/naming/slurm_job.h"
 #include "schema/model/error.h"
 #include "schema/model/text.h"
