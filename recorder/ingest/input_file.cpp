@@ -74,6 +74,8 @@ InputFile OpenInput(const std::string& path, const std::filesystem::path& scratc
     file.descriptor = OpenScratchFile(scratch_folder);
     CopyToScratch(source, file);
   }
+  if (fstat(file.descriptor.get(), &status) != 0) RejectUnreadable(file.name);
+  file.modified_ms = status.st_mtime * kSecondMs;
   std::array<char, 512> bytes{};
   const std::string_view start(bytes.data(), ReadAt(file.descriptor, 0, bytes));
   RequireText(file.name, start);
@@ -130,10 +132,14 @@ std::optional<std::string_view> LineReader::Next() {
   if (length == 0) return std::nullopt;
   ++line_;
   if (length > kLongestLineBytes) {
-    throw Error(fmt::format("{} line {}: longer than the limit of {}; check the file and --from",
-                            file_.name, line_, FormatBytes(kLongestLineBytes)));
+    Reject(fmt::format("longer than the limit of {}; check the file and --from",
+                       FormatBytes(kLongestLineBytes)));
   }
   return std::string_view(buffer_).substr(std::exchange(next_, next_ + length), length);
+}
+
+void LineReader::Reject(std::string_view fault) const {
+  throw Error(fmt::format("{} line {}: {}", file_.name, line_, fault));
 }
 
 double LineReader::share_read() const {

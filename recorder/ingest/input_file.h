@@ -18,6 +18,7 @@ struct InputFile {
   Descriptor descriptor;
   int64_t first_byte = 0;  // Past a byte order mark.
   int64_t size_bytes = 0;
+  int64_t modified_ms = 0;  // Unix time.
 };
 
 // `-` is standard input. Throws Error for a file that is too large, or plainly not UTF-8 text.
@@ -35,6 +36,8 @@ class LineReader {
   std::optional<std::string_view> Next();
   [[nodiscard]] int64_t line() const { return line_; }
   [[nodiscard]] double share_read() const;
+  // Throws Error, with the file's name and the current line.
+  [[noreturn]] void Reject(std::string_view fault) const;
 
  private:
   const InputFile& file_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -16,6 +17,7 @@ namespace headroom {
 // What an import refuses. Each is far above any real input.
 inline constexpr int64_t kLongestLineBytes = 1 * kMiB;
 inline constexpr int64_t kLargestInputBytes = 64 * kGiB;
+inline constexpr int64_t kMostTitleLines = 100;
 inline constexpr size_t kMostColumns = 4096;
 inline constexpr size_t kMostImportedContainers = 1'000'000;
 inline constexpr int64_t kLongestIntervalMs = 31 * kDayMs;
@@ -38,8 +40,10 @@ struct ImportOptions {
   std::vector<ColumnMapping> columns;
   std::optional<DateOrder> date_order;
   std::optional<char> decimal_mark;
+  std::optional<SizePrefixes> size_prefixes;  // What G and GB mean.
   std::optional<Zone> zone;
   std::optional<int64_t> interval_ms;
+  std::optional<int64_t> node_memory_bytes;
   std::string name;               // For rows without one.
   std::string node = "imported";  // The same.
 };
@@ -52,6 +56,10 @@ inline ImportProgress PartOfProgress(const ImportProgress& progress, size_t inde
   return [=](std::string_view activity, double share) {
     progress(activity, (static_cast<double>(index) + share) / static_cast<double>(count));
   };
+}
+
+inline void NoteOnce(std::vector<std::string>& notes, const std::string& note) {
+  if (std::ranges::count(notes, note) == 0) notes.push_back(note);
 }
 
 struct ImportResult {

@@ -1,6 +1,8 @@
+#include "recorder/ingest/docker_stats/source.h"
 #include "recorder/ingest/loader.h"
 #include "recorder/ingest/prometheus/reply.h"
 #include "recorder/ingest/prometheus/source.h"
+#include "recorder/ingest/sacct/source.h"
 #include "recorder/ingest/table/gwa.h"
 #include "recorder/ingest/table/source.h"
 #include "schema/db/open.h"
@@ -78,6 +80,29 @@ bool ImportTable(std::string_view input, const ForeignLayout* layout) {
 bool FuzzCsvImport(std::string_view input) { return ImportTable(input, nullptr); }
 
 bool FuzzGwaImport(std::string_view input) { return ImportTable(input, &GwaLayout()); }
+
+bool FuzzDockerStatsImport(std::string_view input) {
+  // Only with an interval is a log without times read.
+  const auto import_with = [&](const ImportOptions& options) {
+    return ImportWith(input, [&](const InputFile& file, Staging& staging) {
+      DockerStatsSource source(options, staging);
+      source.Read(file, IgnoreProgress);
+      source.Finish({});
+    });
+  };
+  return import_with({}) || import_with({.interval_ms = kSecondMs});
+}
+
+bool FuzzSacctImport(std::string_view input) {
+  return ImportWith(input, [](const InputFile& file, Staging& staging) {
+    const ImportOptions options;
+    SacctSource source(options, staging);
+    source.Read(file, IgnoreProgress);
+    source.Finish();
+    // One wrong digit in a year makes a job of many rows, which only slows the fuzzer.
+    if (staging.rows().size() > 10'000) throw Error("too long to load");
+  });
+}
 
 bool FuzzPrometheusImport(std::string_view input) {
   return ImportWith(input, [](const InputFile& file, Staging& staging) {

@@ -17,6 +17,8 @@ bool FuzzYarnReplies(std::string_view input);
 bool FuzzQuantity(std::string_view input);
 bool FuzzCsvImport(std::string_view input);
 bool FuzzGwaImport(std::string_view input);
+bool FuzzDockerStatsImport(std::string_view input);
+bool FuzzSacctImport(std::string_view input);
 bool FuzzPrometheusImport(std::string_view input);
 bool FuzzAgentMessage(std::string_view input);
 bool FuzzHistogram(std::string_view input);
@@ -37,6 +39,8 @@ inline constexpr auto kFuzzTargets = std::to_array<FuzzTarget>({
     {"quantity", FuzzQuantity},
     {"csv", FuzzCsvImport},
     {"gwa", FuzzGwaImport},
+    {"docker_stats", FuzzDockerStatsImport},
+    {"sacct", FuzzSacctImport},
     {"prometheus", FuzzPrometheusImport},
     {"agent", FuzzAgentMessage},
     {"histogram", FuzzHistogram},

@@ -207,11 +207,54 @@ TEST_F(ImportCsv, AGwaMachineHoldsNothingWhileItIsSwitchedOff) {
 }
 
 TEST_F(ImportCsv, ASizeInACellMeansWhatItDoesInKubernetes) {
-  Import(
-      "a.db",
-      {Saved("time,name,interval_s,memory_bytes,memory_limit_bytes\n1780272060,web,60,1G,1Gi\n")});
+  const std::string input =
+      Saved("time,name,interval_s,memory_bytes,memory_limit_bytes\n1780272060,web,60,1G,1Gi\n");
+  EXPECT_THAT(Import("a.db", {input}), HasSubstr("give --sizes binary"));
   EXPECT_EQ(Sql("a.db", "SELECT memory_bytes, memory_limit_bytes FROM samples"),
             "1000000000.0|1073741824");
+  EXPECT_THAT(Import("b.db", {input, "--sizes", "binary"}), testing::Not(HasSubstr("--sizes")));
+  EXPECT_EQ(Sql("b.db", "SELECT memory_bytes FROM samples"), "1073741824.0");
+}
+
+TEST_F(ImportCsv, MappedCellsOfDockerStatsMeanWhatDockerMeans) {
+  const std::string input =
+      Saved("time,name,CPU,Mem,Net\n1000,web,250.00%,3MiB / 1GiB,1MB / 2MB\n");
+  EXPECT_THAT(Import("a.db", {input, "--column", "cpu_cores=CPU", "--column", "memory_bytes=Mem",
+                              "--column", "memory_limit_bytes=Mem"}),
+              HasSubstr("100% in CPU as one core"));
+  EXPECT_EQ(Sql("a.db", "SELECT cpu_cores, memory_bytes, memory_limit_bytes FROM samples"),
+            "2.5|3145728.0|1073741824");
+  EXPECT_THAT(TryImport("b.db", {input, "--column", "net_rx_bytes=Net"}).err,
+              HasSubstr("holds two totals"));
+}
+
+TEST_F(ImportCsv, MappedCellsOfSacctMeanWhatSlurmMeans) {
+  Import("a.db",
+         {Saved("time|name|ExitCode|interval_s|TotalCPU|MaxRSS\n"
+                "200000|a|0:9|1-00:00:00|3-00:00:00|4K\n200000|b|2:0|00:01:00|00:30.000|\n"),
+          "--column", "cpu_core_seconds=TotalCPU", "--column", "memory_peak_bytes=MaxRSS"});
+  EXPECT_EQ(Sql("a.db", "SELECT cpu_cores, memory_peak_bytes FROM samples ORDER BY name"),
+            "3.0|4096.0\n0.5|");
+  EXPECT_EQ(Sql("a.db", "SELECT exit_code FROM containers ORDER BY name"), "137\n2");
+  ExpectRefusal("time,name,interval_s,pids\n1000,a,01:30,1\n", "may be hours and minutes");
+}
+
+TEST_F(ImportCsv, ItStopsIfItWouldPassOverBothCpuAndMemory) {
+  const std::string text = "time,name,Mem %,CPU used,Mem used,pids\n1000,a,1,1,1,1\n";
+  ExpectRefusal(text, "give --column 'cpu_cores=CPU used' --column 'memory_bytes=Mem used'");
+  ExpectRefusal("time,name,rss,cpu_limit_cores\n1000,a,1,1\n", "memory_bytes=rss");
+  ExpectRefusal("time,Name,CPUPerc,MemUsage,PIDs\n1000,a,1%,1MiB / 1GiB,1\n",
+                "--from docker-stats");
+  ExpectRefusal("NAME   CPU %   MEM USAGE / LIMIT\na   1%   1MiB / 1GiB\n", "--from docker-stats");
+  ExpectRefusal("JobID|State|MaxRSS\n1|COMPLETED|\n", "--from sacct");
+  EXPECT_THAT(Import("a.db", {Saved(text), "--column", "pids=pids"}), HasSubstr("imported 1 row"));
+}
+
+TEST_F(ImportCsv, ARefusalIsAboutTheHeaderEvenIfARowSplitsIntoMoreCells) {
+  const std::string row = "mem(pod=web,node=n,zone=a,up,);1000;1\n";
+  ExpectRefusal("Series;Time;Value\n" + row, "line 1: no column is named name");
+  ExpectRefusal("Use, by pod, in May, all, zones\nSeries;Time;Value\n" + row, "line 2: no column");
+  ExpectRefusal("Series;When;Value\n" + row, "line 1: no column is named time");
 }
 
 }  // namespace

@@ -60,6 +60,12 @@ ImportOptions ImportOptionsOf(const Arguments& arguments) {
   if (arguments.Has("decimal")) {
     options.decimal_mark = arguments.Choice("decimal", {"point", "comma"}) == "point" ? '.' : ',';
   }
+  if (arguments.Has("sizes")) {
+    options.size_prefixes = arguments.Choice("sizes", {"decimal", "binary"}) == "decimal"
+                                ? SizePrefixes::kSi
+                                : SizePrefixes::kBinary;
+  }
+  options.node_memory_bytes = arguments.SizeBytes("node-memory");
   return options;
 }
 
@@ -137,24 +143,28 @@ int RunImport(const Arguments& arguments) {
 
 Command ImportCommand() {
   return {
-      "import", "FILE...", "Load CSV, GWA traces or Prometheus data, or merge headroom files",
+      "import", "FILE...", "Load CSV, docker stats, sacct or Prometheus data, or merge files",
       Concatenate(
           {{{"db", "FILE", "The database to create or add to (required); not a recording"},
             {"from", "FORMAT",
-             "csv (default; JSON lines too), gwa, prometheus (saved query_range replies, or a "
-             "server's "
-             "URL) or headroom. A FILE may be a folder, or - for stdin. Limits: 1Mi a line, 64Gi a "
-             "file"},
+             "csv (default; JSON lines too), docker-stats, sacct, gwa, prometheus (saved "
+             "query_range replies, or a server's URL) or headroom. A FILE may be a folder, or - "
+             "for stdin. Limits: 1Mi a line, 64Gi a file"},
             {"column", "NAME=HEADER[*FACTOR]",
              "Read one of export's columns, or label.KEY, from the column with this header", true},
             {"name", "NAME", "The container of rows that name none"},
             {"node-name", "NAME", "The node of rows that name none (default: imported)"},
+            {"node-memory", "SIZE",
+             "The host's memory, which docker stats shows where there is no limit (default: "
+             "guessed)"},
             {"interval", "DURATION",
              "The time that a row without interval_s covers (default: that since the row before)"},
             {"date-order", "ORDER", "dmy, mdy or ymd, for dates such as 01/02/2026"},
             {"decimal", "MARK", "point or comma, for numbers such as 1,234"},
+            {"sizes", "BASE", "decimal (default) or binary: whether 1G in a CSV is 10^9 or 2^30"},
             {"zone", "ZONE",
-             "Of times without one: UTC (default), local, +01:00 or Europe/Berlin"}},
+             "Of times without one: UTC (default), local (sacct's default), +01:00 or "
+             "Europe/Berlin"}},
            FetchOptions()}),
       RunImport};
 }

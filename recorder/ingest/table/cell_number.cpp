@@ -81,4 +81,17 @@ std::optional<double> ParseCellNumber(std::string_view cell,
   return plain ? PlainNumber(*plain) : std::nullopt;
 }
 
+std::optional<double> ParseClockSeconds(std::string_view cell) {
+  const bool has_days = cell.find('-') != std::string_view::npos;
+  const auto colons = std::ranges::count(cell, ':');
+  if (colons != 2 && (colons != 1 || has_days)) return std::nullopt;
+  const std::optional<double> days = has_days ? ParseNumber(TakeUntil(cell, '-')) : 0;
+  const std::optional<double> hours = colons == 2 ? ParseNumber(TakeUntil(cell, ':')) : 0;
+  const std::optional<double> minutes = ParseNumber(TakeUntil(cell, ':'));
+  const std::optional<double> seconds = ParseNumber(cell);
+  if (!days || !hours || !minutes || !seconds) return std::nullopt;
+  const double total_s = (((*days * 24) + *hours) * 60 + *minutes) * 60 + *seconds;
+  return *seconds < 60 && total_s < 1e12 ? std::optional(total_s) : std::nullopt;
+}
+
 }  // namespace headroom

@@ -18,4 +18,7 @@ std::optional<char> DecimalMarkShownBy(std::string_view cell);
 std::optional<double> ParseCellNumber(std::string_view cell,
                                       const std::function<char()>& decimal_mark);
 
+// The seconds in [DAYS-]HH:MM:SS or MM:SS.mmm, as Slurm and ps write them.
+std::optional<double> ParseClockSeconds(std::string_view cell);
+
 }  // namespace headroom

@@ -1,6 +1,7 @@
 #include "recorder/ingest/table/cell_text.h"
 
 #include <algorithm>
+#include <cctype>
 #include <nlohmann/json.hpp>
 
 #include "recorder/ingest/table/cell_time.h"
@@ -12,6 +13,16 @@ std::string UnguardCell(std::string_view cell) {
   if (cell.starts_with('\'') && cell.find_first_of("=+-@'", 1) == 1) cell.remove_prefix(1);
   return UnescapeBytes(cell,
                        [](uint8_t byte) { return byte <= ' ' || byte == '\\' || byte > '~'; });
+}
+
+std::string HeaderKey(std::string_view header) {
+  std::string key = ToLower(header);
+  std::erase_if(key, [](unsigned char c) { return c < 0x80 && std::isalnum(c) == 0 && c != '%'; });
+  return key;
+}
+
+std::string QuoteCell(std::string_view cell) {
+  return "'" + Shorten(Printable(cell.substr(0, 200)), 60) + "'";
 }
 
 std::string RequireUtf8(std::string text) {

@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 
+#include "recorder/ingest/table/cell_text.h"
+#include "recorder/ingest/table/header_hints.h"
 #include "schema/model/error.h"
 #include "schema/model/text.h"
 
@@ -83,12 +84,6 @@ const std::vector<BoundColumn>& NativeColumns() {
   return columns;
 }
 
-std::string HeaderKey(std::string_view header) {
-  std::string key = ToLower(header);
-  std::erase_if(key, [](unsigned char c) { return c < 0x80 && std::isalnum(c) == 0 && c != '%'; });
-  return key;
-}
-
 std::optional<BoundColumn> ColumnNamed(const std::string& name) {
   if (name.starts_with(kLabelPrefix) && name.size() > kLabelPrefix.size()) {
     return BoundColumn{name.substr(kLabelPrefix.size()), ColumnKind::kLabel};
@@ -159,6 +154,7 @@ std::string MissingColumn(const ColumnBinder& binder, const ForeignLayout* layou
   if (!binder.Has("name") && options.name.empty()) {
     return "no column is named name: give --column name=HEADER, or --name for all rows";
   }
+  if (std::string fault = UnreadUseFault(binder.columns, options); !fault.empty()) return fault;
   const bool measures = std::ranges::any_of(binder.columns.bound, [](const BoundColumn& column) {
     return column.kind == ColumnKind::kNumber && column.slot != Slot::kIntervalMs;
   });
@@ -195,6 +191,18 @@ ColumnMapping ParseColumnMapping(const std::string& text) {
   return mapping;
 }
 
+size_t CountKnownHeaders(std::span<const std::string> cells, const ForeignLayout* layout,
+                         const ImportOptions& options) {
+  std::set<std::string> keys{"timestamp"};
+  for (const BoundColumn& column : NativeColumns()) keys.insert(HeaderKey(column.name));
+  for (const ColumnMapping& mapping : options.columns) keys.insert(HeaderKey(mapping.header));
+  if (layout != nullptr) {
+    for (const ColumnMapping& mapping : layout->headers) keys.insert(HeaderKey(mapping.header));
+  }
+  return std::ranges::count_if(
+      cells, [&](const std::string& cell) { return keys.contains(HeaderKey(cell)); });
+}
+
 TableColumns BindColumns(std::span<const std::string> header, const ForeignLayout* layout,
                          const ImportOptions& options) {
   ColumnBinder binder(header);
@@ -217,13 +225,14 @@ TableColumns BindColumns(std::span<const std::string> header, const ForeignLayou
       if (cell.starts_with(kLabelPrefix)) binder.Bind({cell, cell});
     }
   }
-  if (columns.fault.empty()) columns.fault = MissingColumn(binder, layout, header, options);
   for (size_t index = 0; index < header.size(); ++index) {
     if (!header[index].empty() &&
         std::ranges::count(columns.bound, index, &BoundColumn::index) == 0) {
       columns.unknown.push_back(header[index]);
     }
   }
+  if (columns.fault.empty()) columns.fault = MissingColumn(binder, layout, header, options);
+  if (!columns.fault.empty() && layout == nullptr) columns.fault += OtherFormatHint(header);
   std::erase_if(columns.bound, [](const auto& each) { return each.kind == ColumnKind::kDerived; });
   return columns;
 }

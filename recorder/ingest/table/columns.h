@@ -63,6 +63,10 @@ struct TableColumns {
   std::string fault;                 // Why this cannot be the header, and what to do.
 };
 
+// How many of the cells are headers that we know or were told of.
+size_t CountKnownHeaders(std::span<const std::string> cells, const ForeignLayout* layout,
+                         const ImportOptions& options);
+
 // Headers match whatever their letter case, spaces and punctuation.
 TableColumns BindColumns(std::span<const std::string> header, const ForeignLayout* layout,
                          const ImportOptions& options);

@@ -13,8 +13,6 @@
 namespace headroom {
 namespace {
 
-constexpr int64_t kMostTitleLines = 100;
-
 bool IsVisibleAscii(char byte) { return byte > ' ' && byte <= '~'; }
 
 std::string_view TrimCell(std::string_view cell) {
@@ -25,6 +23,11 @@ std::string_view TrimCell(std::string_view cell) {
   while (cell.starts_with(kNoBreakSpace)) cell = Trim(cell.substr(2));
   while (cell.ends_with(kNoBreakSpace)) cell = Trim(cell.substr(0, cell.size() - 2));
   return cell;
+}
+
+// As a header is, and as numbers, times and key=value pairs are not.
+bool IsWordy(const std::string& cell) {
+  return !cell.empty() && cell.find_first_of("0123456789=") == std::string::npos;
 }
 
 bool IsFlat(const nlohmann::json& value) {
@@ -39,6 +42,7 @@ TableReader::TableReader(const InputFile& file, const HeaderTest& is_header)
   csv_init(parser_.get(), 0);
   csv_set_blk_size(parser_.get(), 64 * kKiB);
   try {
+    std::pair<size_t, size_t> best_likeness;
     while (lines_.line() < kMostTitleLines) {
       const std::optional<std::string_view> line = lines_.Next();
       if (!line) break;
@@ -52,8 +56,11 @@ TableReader::TableReader(const InputFile& file, const HeaderTest& is_header)
         UseSeparator(separator);
         Split(*line);
         const std::vector<std::string> cells(cells_.begin(), cells_.end());
-        const bool found = is_header(cells);
-        if (found || cells.size() > header_.size()) {
+        const auto [found, known_cells] = is_header(cells);
+        const std::pair<size_t, size_t> likeness(known_cells,
+                                                 std::ranges::count_if(cells, IsWordy));
+        if (found || header_.empty() || likeness > best_likeness) {
+          best_likeness = likeness;
           header_ = cells;
           row_line_ = lines_.line();
         }

@@ -17,7 +17,11 @@ namespace headroom {
 // The rows of a CSV file, whatever its separator, or of a file of JSON lines. Throws Error.
 class TableReader {
  public:
-  using HeaderTest = std::function<bool(std::span<const std::string>)>;
+  struct HeaderMatch {
+    bool passes = false;
+    size_t known_cells = 0;  // Of a row that does not pass.
+  };
+  using HeaderTest = std::function<HeaderMatch(std::span<const std::string>)>;
 
   // The header is the first row that passes the test; any rows above it are a title.
   TableReader(const InputFile& file, const HeaderTest& is_header);
@@ -30,7 +34,7 @@ class TableReader {
   // One for each column of the header, trimmed.
   [[nodiscard]] std::span<const std::string_view> cells() const { return cells_; }
 
-  // If no row passed the test, the likeliest one.
+  // If no row passed the test, the one with the most known cells, and then the most words.
   [[nodiscard]] std::span<const std::string> header() const { return header_; }
   // Each JSON line brings its own keys.
   [[nodiscard]] bool header_changed() const { return header_changed_; }

@@ -8,9 +8,12 @@
 #include <unordered_map>
 
 #include "recorder/ingest/table/cell_number.h"
+#include "recorder/ingest/table/cell_quantity.h"
 #include "recorder/ingest/table/cell_text.h"
 #include "recorder/ingest/table/cell_time.h"
 #include "recorder/ingest/table/reader.h"
+#include "recorder/naming/path_words.h"
+#include "recorder/naming/slurm_job.h"
 #include "schema/model/text.h"
 
 namespace headroom {
@@ -26,6 +29,10 @@ constexpr double kLargestCellValue = 0x1p62;
 bool IsLimitSlot(Slot slot) {
   using enum Slot;
   return slot == kMemoryLimit || slot == kCpuLimit || slot == kVmemLimit || slot == kPidsLimit;
+}
+
+bool IsSlurmExitCode(std::string_view cell) {
+  return ParseDigits(TakeUntil(cell, ':')) && ParseDigits(cell);
 }
 
 class TableSource {
@@ -64,11 +71,9 @@ class TableSource {
     key_.clear();
     // Whoever maps columns knows that there are others; anyone else may have misspelled one.
     if (columns.unknown.empty() || layout_ != nullptr || !options_.columns.empty()) return;
-    const std::string note = fmt::format("ignored the columns {}: --column NAME=HEADER reads one",
-                                         Shorten(Printable(Join(columns.unknown, ", ")), 120));
-    if (staging_.notes.size() < 5 && std::ranges::count(staging_.notes, note) == 0) {
-      staging_.notes.push_back(note);
-    }
+    if (staging_.notes.size() >= 5) return;
+    NoteOnce(staging_.notes, fmt::format("ignored the columns {}: --column NAME=HEADER reads one",
+                                         Shorten(Printable(Join(columns.unknown, ", ")), 120)));
   }
 
   // What the file's cells of this kind show: the first that shows anything, if those after it
@@ -117,38 +122,14 @@ class TableSource {
     return RequireUtf8(reader_.is_json() ? std::string(cell_) : UnguardCell(cell_));
   }
 
-  // The cell, with the number before its unit in no country's spelling.
-  std::string WithPlainNumber() {
-    const std::string_view digits = WithoutUnit(cell_);
-    const std::optional<double> number =
-        ParseCellNumber(digits, [this] { return DecimalMarkOfQuantity(); });
-    return number ? fmt::format("{:.9f}{}", *number, Trim(cell_.substr(digits.size())))
-                  : ReplaceAll(std::string(cell_), " ", "");
-  }
-
-  // With a unit, as people write quantities.
-  std::optional<double> Quantity(const BoundColumn& column) {
-    if (cell_.ends_with('%') && (layout_ != nullptr || column.factor != 1)) {
-      return ParseCellNumber(Trim(cell_.substr(0, cell_.size() - 1)), ask_decimal_mark_);
-    }
-    if (cell_.ends_with('%') && column.unit == Unit::kRatio) {
-      const auto percent =
-          ParseCellNumber(Trim(cell_.substr(0, cell_.size() - 1)), ask_decimal_mark_);
-      return percent ? std::optional(*percent / 100) : std::nullopt;
-    }
-    if (column.slot == Slot::kIntervalMs && column.factor == kSecondMs) {
-      const std::optional<int64_t> length_ms = ParseDurationMs(WithPlainNumber());
-      return length_ms ? std::optional(ToSeconds(*length_ms)) : std::nullopt;
-    }
-    if (column.factor != 1) return std::nullopt;
-    if (column.unit == Unit::kCores) return ParseCores(WithPlainNumber());
-    if (column.unit == Unit::kBytes) return ParseSizeBytes(WithPlainNumber(), SizePrefixes::kSi);
-    return std::nullopt;
-  }
-
   void ReadNumber(const BoundColumn& column) {
     std::optional<double> number = ParseCellNumber(cell_, ask_decimal_mark_);
-    if (!number) number = Quantity(column);
+    if (!number && column.slot == Slot::kExitCode && IsSlurmExitCode(cell_)) {
+      const std::optional<int64_t> code = ParseSlurmExitCode(cell_);
+      row_.Set(code ? Slot::kExitCode : Slot::kOomKilled, static_cast<double>(code.value_or(1)));
+      return;
+    }
+    if (!number) number = quantities_.Read(cell_, column, reader_.header()[column.index]);
     if (IsLimitSlot(column.slot) &&
         (number ? *number == -1 || *number >= kLargestCellValue
                 : ToLower(cell_) == "max" || ToLower(cell_) == "unlimited")) {
@@ -237,8 +218,8 @@ class TableSource {
       try {
         visit(column);
       } catch (const BadCell& fault) {
-        reader_.Reject(fmt::format("{} '{}' {}", reader_.header()[column.index],
-                                   Shorten(Printable(cell_.substr(0, 200)), 60), fault.what()));
+        reader_.Reject(fmt::format("{} {} {}", reader_.header()[column.index], QuoteCell(cell_),
+                                   fault.what()));
       }
     }
   }
@@ -278,10 +259,13 @@ class TableSource {
   const ImportOptions& options_;
   Staging& staging_;
   const TableReader::HeaderTest is_header_ = [this](std::span<const std::string> cells) {
-    return cells.size() > 1 && BindColumns(cells, layout_, options_).fault.empty();
+    const bool passes = cells.size() > 1 && BindColumns(cells, layout_, options_).fault.empty();
+    return TableReader::HeaderMatch{passes, CountKnownHeaders(cells, layout_, options_)};
   };
   const std::function<char()> ask_decimal_mark_ = [this] { return DecimalMark(); };
   const std::function<DateOrder()> ask_date_order_ = [this] { return OrderOfDates(); };
+  QuantityReader quantities_{options_, layout_ != nullptr, ask_decimal_mark_,
+                             [this] { return DecimalMarkOfQuantity(); }, staging_.notes};
   TableReader reader_;
   std::vector<BoundColumn> columns_;
   std::span<const BoundColumn> identifying_;  // The last of them.
