@@ -114,6 +114,8 @@ TEST_F(ImportSacctListing, AJobIsSharedAmongItsNodesWhicheverWayItAskedForMemory
                 " FROM limits GROUP BY 1"),
             "n09|4|16.0|12\nn10|4|16.0|12");
   EXPECT_EQ(Sql("a.db", "SELECT DISTINCT cpu_cores FROM samples"), "1.0");
+  EXPECT_THAT(RunProcess(Headroom({"efficiency", "1", "--db", dir_ / "a.db"})).out,
+              HasSubstr("job_1 on n09"));
 }
 
 TEST_F(ImportSacctListing, ArrayTasksAreNamedAsTheRecorderNamesThem) {

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "schema/model/known.h"
 #include "schema/model/quantity.h"
@@ -74,6 +76,18 @@ Cell NextTimeCell(const Sizing& next) {
   return parts.empty() ? Cell("?", Tone::kQuiet) : Cell(Join(parts, ", "));
 }
 
+// A job on several nodes has a run on each, and only the node tells them apart.
+std::set<std::string_view> NamesOnSeveralNodes(const Efficiency& answer) {
+  std::map<std::string_view, std::string_view> first_node_of;
+  std::set<std::string_view> names;
+  for (const RunEfficiency& run : answer.runs) {
+    const Container& container = run.container;
+    const auto first = first_node_of.emplace(container.identity.name, container.node).first;
+    if (first->second != container.node) names.insert(container.identity.name);
+  }
+  return names;
+}
+
 Table TableOfRuns(const Efficiency& answer) {
   Table table{{{"NAME", Column::Kind::kWholeName},
                {"STATE", Column::Kind::kText},
@@ -83,13 +97,16 @@ Table TableOfRuns(const Efficiency& answer) {
                {"PEAK MEMORY"},
                {"EFF"},
                {"NEXT TIME"}}};
+  const std::set<std::string_view> spread_names = NamesOnSeveralNodes(answer);
   for (const RunEfficiency& run : answer.runs) {
     const Ending& ending = run.container.ending;
     std::string state =
         ending.reason() == EndReason::kCompleted ? "completed" : BriefEnding(ending);
     if (run.oom_kills > 0 && !ending.oom_killed) state += ", " + Counted(run.oom_kills, "OOM kill");
     const std::string job_name = run.container.ValueOf("job_name");
-    table.rows.push_back({run.container.identity.name + (job_name.empty() ? "" : " " + job_name),
+    std::string name = run.container.identity.name + (job_name.empty() ? "" : " " + job_name);
+    if (spread_names.contains(run.container.identity.name)) name += " on " + run.container.node;
+    table.rows.push_back({name,
                           {state, ending.is_abnormal() ? Tone::kWarning : Tone::kPlain},
                           run.wall_ms ? FormatDuration(*run.wall_ms) : "?",
                           UsedOfRequested(run.cpu_mean_cores, run.requested_cores, Unit::kCores),

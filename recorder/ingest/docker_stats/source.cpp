@@ -95,7 +95,8 @@ void DockerStatsSource::Finish(const HeldDockerRuns& held) {
   });
   if (staging_.rows().size() > 0) return;
   throw Error(
-      "the input has no row of a running container, such as 'web 0.27% 889MiB / 2GiB': check --from, "
+      "the input has no row of a running container, such as 'web 0.27% 889MiB / 2GiB': check "
+      "--from, "
       "and that a log of other columns has a header");
 }
 
@@ -128,11 +129,14 @@ uint32_t DockerStatsSource::SeriesAt(Track& track, int64_t unix_ms, const HeldDo
                                           container.name, container.id, unix_ms));
   }
   track.container_id = container_id;
+  // Its start was seen only if the run before it was seen to end.
+  const std::optional<int64_t> started_ms = track.has_ended ? std::optional(unix_ms) : std::nullopt;
   track.series = staging_.Enter({.container_id = container_id,
                                  .name = container.name,
                                  .runtime = "docker",
                                  .runtime_id = container.id,
-                                 .memory_basis = "working_set"},
+                                 .memory_basis = "working_set",
+                                 .started_ms = started_ms},
                                 container.node);
   return *track.series;
 }
