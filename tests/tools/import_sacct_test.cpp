@@ -62,6 +62,7 @@ TEST_F(ImportSacctListing, ItsOtherFormsReadTheSame) {
   const std::string text = kHeader + Job("501") + Job("502");
   Load(text);
   for (const std::string& form : {ReplaceAll(text, "\n", "|\n"), ReplaceAll(text, "|", ";"),
+                                  ReplaceAll(text, "JobName", "Job Name"),
                                   "March\r\n" + ReplaceAll(text + text, "\n", "\r\n")}) {
     const std::string db = fmt::format("form{}.db", inputs_);
     Load(form, db);

@@ -173,7 +173,7 @@ TEST_F(Push, ARequestThatIsTooLargeIsHalvedAndNoSampleIsLost) {
   done.get();
   requests = server.Requests();
   const size_t first_taken =
-      requests.rend() - std::find(requests.rbegin(), requests.rend(), smallest) - 1;
+      std::ranges::find_end(requests, std::array{smallest}).begin() - requests.begin();
   EXPECT_EQ(Sent(first_taken), whole);
   EXPECT_EQ(pusher.rejected_requests(), 0);
 }

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <cmath>
 
 #include "recorder/ingest/table/cell_number.h"
 #include "recorder/ingest/table/cell_text.h"

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "recorder/ingest/docker_stats/host_memory.h"
 #include "recorder/ingest/docker_stats/log.h"

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <cctype>
 #include <cmath>
 
 #include "recorder/ingest/table/cell_number.h"
@@ -26,9 +28,16 @@ bool IsUnsetInSacct(std::string_view cell) {
 
 std::optional<double> SacctBytes(std::string_view cell) { return ParseSizeBytes(cell); }
 
+// A spreadsheet may have turned JobName into Job Name.
+std::vector<std::string> SacctKeysOf(std::span<const std::string> header) {
+  std::vector<std::string> keys(header.size());
+  std::ranges::transform(header, keys.begin(), HeaderKey);
+  return keys;
+}
+
 // sacct writes 1024 nodes as 1K.
 std::optional<double> SacctCount(std::string_view cell) {
-  const std::optional<double> count = SacctBytes(cell);
+  const std::optional<double> count = ParseNumber(cell) ? ParseNumber(cell) : SacctBytes(cell);
   return count <= kLargestSacctCount ? count : std::nullopt;
 }
 
@@ -82,7 +91,7 @@ std::optional<Window> LikeliestLife(const SacctInstants& starts, const SacctInst
 }  // namespace
 
 SacctFields::SacctFields(std::span<const std::string> header, const ImportOptions& options)
-    : table_(header), header_(header.begin(), header.end()), options_(options) {
+    : table_(SacctKeysOf(header)), header_(header.begin(), header.end()), options_(options) {
   for (size_t index = 0; index < header.size(); ++index) {
     index_of_.emplace(HeaderKey(header[index]), index);
   }
@@ -215,7 +224,7 @@ SacctRow SacctFields::Read(Cells cells) const {
   row.step = step;
   if (row.job.empty()) throw BadCell("the JobID is empty: fill it in, or remove the row");
   std::ranges::transform(row.record.state, row.record.state.begin(),
-                         [](char c) { return c >= 'a' && c <= 'z' ? char(c - 'a' + 'A') : c; });
+                         [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
   if (!ConsistsOf(row.record.state, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_")) {
     throw BadCell(fmt::format("State {} is none of Slurm's: correct it, or save the listing again",
                               QuoteCell(row.record.state)));

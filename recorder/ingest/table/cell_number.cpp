@@ -6,6 +6,7 @@
 #include <cmath>
 #include <string>
 
+#include "schema/model/quantity.h"
 #include "schema/model/text.h"
 
 namespace headroom {
