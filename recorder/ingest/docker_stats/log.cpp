@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::string_view kHowToTimeSnapshots =
     "give --interval with the time between snapshots (500ms for a streaming docker stats), or log "
-    "them with: while sleep 60; do date -u; docker stats --no-stream; done";
+    "them with: while sleep 60; do date -Is; docker stats --no-stream; done";
 
 // The time in a line such as "=== Sun Mar 1 12:00:00 UTC 2026 ===" or "Time: 1772366400".
 std::string_view WithoutDecoration(std::string_view text) {
