@@ -1,12 +1,15 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-headroom_library(test_support tests/support service queries GTest::gmock)
+headroom_library(test_support tests/support service queries push GTest::gmock)
 target_compile_definitions(test_support PUBLIC
   HEADROOM_BINARY="$<TARGET_FILE:headroom>" HEADROOM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # The tests themselves gain nothing from optimisation, which would triple their compile time.
 target_compile_options(test_support PRIVATE -O0)
+# This one makes hundreds of millions of samples for a benchmark.
+set_source_files_properties(support/simulated_cluster.cpp PROPERTIES COMPILE_OPTIONS -O1
+                            SKIP_UNITY_BUILD_INCLUSION ON)
 foreach(folder schema recorder queries tools system)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   if(NOT sources)

@@ -57,6 +57,9 @@ WorkloadAdvice AdviseWorkload(const WorkloadKey& workload, WorkloadHistory histo
                         .cpu_mean_cores = use.Mean(Metric::kCpu),
                         .cpu_throttled_ratio = evidence.throttled_ratio,
                         .oom_kills = evidence.oom_kills};
+  for (const SlicedRun& run : history) {
+    if (run.container.identity.has_only_peak_memory()) advice.memory_mean_bytes.reset();
+  }
   if (history.front().container.ValueOf("container") == kSandboxContainer) {
     advice.advised = {.reason = "its containers share one sandbox, so the use of each is unknown"};
   }

@@ -279,7 +279,12 @@ SlicedRuns ReadSlicedRuns(Fleet& fleet, const Window& window, const Selection& s
                            true}};
   fold.add = [&](const ScanRow& row) {
     const int64_t end_ms = CeilTo(row.end_ms, all.slice_ms);
-    AddToSlice(row, all.runs[row.index].slices[end_ms], drafts[row.index].slices[end_ms]);
+    Slice& slice = all.runs[row.index].slices[end_ms];
+    AddToSlice(row, slice, drafts[row.index].slices[end_ms]);
+    // Advice goes by peaks, so a job's peak can stand for its memory. Its mean must not be shown.
+    if (runs[row.index].container.identity.has_only_peak_memory()) {
+      slice.memory.Merge(row.Of(kMemoryPeak));
+    }
   };
   EventScan kills(plan.window, runs, {"oom_kill", "exit"});
   fold.finish_file = [&](size_t file, FileReader& reader) {

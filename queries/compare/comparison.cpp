@@ -92,7 +92,9 @@ Observed ObserveDays(const RunsOfSide& side, const RunsOfSide& other) {
     }
   }
   std::map<int64_t, Day> days;
+  bool has_mean_memory = true;
   for (const SlicedRun* run : side.runs) {
+    has_mean_memory = has_mean_memory && !run->container.identity.has_only_peak_memory();
     for (const auto& [end_ms, slice] : run->slices) {
       if (!hours.contains(end_ms % kDayMs)) continue;
       Day& day = days[(last_ms - end_ms) / kDayMs];
@@ -109,7 +111,8 @@ Observed ObserveDays(const RunsOfSide& side, const RunsOfSide& other) {
   for (const auto& [days_back, day] : days) {
     if (day.memory.covered_ms > 0)
       Observe(observed, Figure::kMemoryPeak, day.memory.max, days_back % 7);
-    Observe(observed, Figure::kMemoryMean, day.memory.Mean(Metric::kMemory), days_back % 7);
+    if (has_mean_memory)
+      Observe(observed, Figure::kMemoryMean, day.memory.Mean(Metric::kMemory), days_back % 7);
     Observe(observed, Figure::kCpuMean, day.cpu.Mean(Metric::kCpu), days_back % 7);
   }
   return observed;

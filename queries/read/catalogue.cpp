@@ -269,6 +269,9 @@ std::string ExplainAbsence(Fleet& fleet, const Selection& selection) {
                        FormatUtc(*latest_ms));
   }
   if (!selection.filters.empty()) return "no container passes every --filter";
+  if (fleet.All([](const FileReader& file) { return file.is_imported(); })) {
+    return "what was imported has machines and no containers: `headroom node` shows those";
+  }
   return "no container has been recorded: `headroom check` says what is found here, "
          "`record --cgroup GLOB` adds cgroups, and `headroom node` shows the machine";
 }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "recorder/ingest/options.h"
-#include "recorder/ingest/prometheus/server.h"
+#include "recorder/ingest/prometheus/request.h"
 
 namespace headroom {
 

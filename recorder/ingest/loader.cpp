@@ -4,17 +4,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <memory>
 #include <numeric>
 #include <tuple>
 
 #include "recorder/ingest/destination.h"
+#include "recorder/ingest/node_loader.h"
 #include "recorder/ingest/prescan.h"
 #include "recorder/ingest/run_writer.h"
-#include "recorder/store/rollup_writer.h"
+#include "recorder/ingest/tick_loader.h"
 #include "schema/db/limits_row.h"
-#include "schema/db/sample_row.h"
 
 namespace headroom {
 namespace {
@@ -29,53 +28,47 @@ class StagedLoader {
         result_(result),
         runs_(prescanned_.size()),
         was_odd_(prescanned_.size()),
-        samples_(db, Subject::kContainer),
-        rollups_(db) {
+        ticks_(db, Subject::kContainer, staging.is_summary) {
     OpenRuns();
   }
 
   void Add(const StagedRow& row) {
     RunWriter* run = runs_[row.series].get();
     PrescannedSeries& series = prescanned_[row.series];
-    if (run == nullptr || row.unix_ms <= series.held_to_ms) return;
+    if (run == nullptr || IsHeld(row, series.held_to_ms)) return;
     if (row.Has(Slot::kSwitchedOff)) {
       run->SwitchOff();
       return;
     }
-    if (row.unix_ms != unix_ms_) WriteTicks();
-    unix_ms_ = row.unix_ms;
-    Sample sample = SampleOf(row, IntervalMs(row, series));
-    if ((row.unix_ms - series.held_to_ms) * 4 < sample.interval_ms * 3 && series.held_to_ms >= 0)
+    const Sample sample = SampleOf(row, IntervalMs(row, series));
+    if ((row.unix_ms - series.held_to_ms) * 4 < sample.interval_ms * 3 && series.held_to_ms >= 0 &&
+        !staging_.containers()[row.series].lease_ms && !staging_.is_summary) {
       ++overlapping_rows_;
+    }
     series.held_to_ms = row.unix_ms;
     const int64_t from_ms = run->Follow(row, sample);
-    Derive(sample, run->limits().denominators());
     // A late or early sample does not change the resolution, but a second in a row does.
     const bool odd =
         std::abs(sample.interval_ms - series.usual_interval_ms) * 4 > series.usual_interval_ms;
-    const int64_t step_ms =
-        odd && was_odd_[row.series] ? sample.interval_ms : series.usual_interval_ms;
+    const int64_t step_ms = staging_.is_summary || (odd && was_odd_[row.series])
+                                ? sample.interval_ms
+                                : series.usual_interval_ms;
     was_odd_[row.series] = odd;
-    waiting_.push_back({run->node(), from_ms, step_ms, {run->row(), run->version(), sample}});
+    ticks_.Add(row, {run->node(), from_ms, step_ms, {run->row(), run->version(), sample}},
+               run->limits().denominators());
     if (row.Has(Slot::kStored)) return;
     ++result_.rows_added;
     result_.times = {result_.times ? result_.times->from_ms : row.unix_ms, row.unix_ms};
   }
 
   void Finish() {
-    WriteTicks();
-    WriteBucket();
-    samples_.Flush();
-    rollups_.Finish();
-    for (const std::unique_ptr<RunWriter>& run : runs_) {
-      if (run) run->Finish();
+    ticks_.Finish();
+    for (size_t series = 0; series < runs_.size(); ++series) {
+      runs_[series] ? runs_[series]->Finish()
+                    : EndRunWithoutNewRows(db_, staging_.containers()[series]);
     }
     std::set<int64_t> nodes;
-    for (const auto& [node, span] : coverage_) {
-      AddCoverage(db_, node, span);
-      if (!LatestVersion(db_, Subject::kNode, node)) InsertCapacity(db_, node, 0, 0, {});
-      nodes.insert(node);
-    }
+    for (const auto& [node, span] : ticks_.coverage()) nodes.insert(node);
     EndAbsentContainers(db_, nodes);
     if (overlapping_rows_ == 0) return;
     result_.notes.push_back(fmt::format(
@@ -85,13 +78,6 @@ class StagedLoader {
   }
 
  private:
-  struct Waiting {
-    int64_t node = 0;
-    int64_t from_ms = 0;
-    int64_t step_ms = 0;
-    SampleRow row;
-  };
-
   // In an order that does not depend on that of the input.
   void OpenRuns() {
     std::vector<size_t> order(runs_.size());
@@ -119,61 +105,6 @@ class StagedLoader {
                : series.usual_interval_ms;
   }
 
-  void WriteTicks() {
-    if (waiting_.empty()) return;
-    const int64_t bucket = BucketOf(Tier::kFiveMinutes, unix_ms_);
-    if (bucket != delta_.bucket) WriteBucket();
-    delta_.bucket = bucket;
-    in_order_.clear();
-    for (const Waiting& each : waiting_) in_order_.push_back(&each);
-    std::ranges::sort(in_order_, {}, [](const Waiting* each) {
-      return std::pair(each->node, each->row.series_id);
-    });
-    for (auto first = in_order_.begin(); first != in_order_.end();) {
-      const auto last = std::find_if(first, in_order_.end(), [&](const Waiting* each) {
-        return each->node != (*first)->node;
-      });
-      WriteTick({first, last});
-      first = last;
-    }
-    waiting_.clear();
-  }
-
-  void WriteTick(std::span<const Waiting*> of_one_node) {
-    const int64_t node = of_one_node.front()->node;
-    Window span{unix_ms_, unix_ms_};
-    int64_t interval_ms = 0;
-    int64_t step_ms = 0;
-    for (const Waiting* each : of_one_node) {
-      span.from_ms = std::min(span.from_ms, each->from_ms);
-      interval_ms = std::max(interval_ms, each->row.sample.interval_ms);
-      step_ms = std::max(step_ms, each->step_ms);
-    }
-    db_.Run("INSERT INTO _tick (unix_ms, node, covered_ms, interval_ms) VALUES (?, ?, ?, ?)",
-            unix_ms_, node, interval_ms, step_ms);
-    const int64_t tick = db_.last_insert_id();
-    for (const Waiting* each : of_one_node) {
-      const SampleRow& row = each->row;
-      samples_.Add(tick, row);
-      auto& [summary, seen] =
-          delta_.series[static_cast<size_t>(Subject::kContainer)][row.series_id];
-      seen = {summary.samples == 0 ? unix_ms_ : seen.from_ms, unix_ms_};
-      summary.Add(row.sample, row.version);
-      summary.AddToHistograms(row.sample);
-    }
-    Window& covered = coverage_.try_emplace(node, span).first->second;
-    if (span.from_ms > covered.to_ms) AddCoverage(db_, node, std::exchange(covered, span));
-    covered = {std::min(covered.from_ms, span.from_ms), unix_ms_};
-  }
-
-  // Most series are in the next bucket too, so each keeps its place until it misses one.
-  void WriteBucket() {
-    auto& gains = delta_.series[static_cast<size_t>(Subject::kContainer)];
-    std::erase_if(gains, [](const auto& entry) { return entry.second.summary.samples == 0; });
-    if (!gains.empty()) rollups_.Add(delta_);
-    for (auto& [row, gain] : gains) gain.summary.Clear();
-  }
-
   Connection& db_;
   Staging& staging_;
   std::vector<PrescannedSeries> prescanned_;
@@ -181,13 +112,7 @@ class StagedLoader {
   std::vector<std::unique_ptr<RunWriter>> runs_;  // By series; null if it has nothing new.
   std::vector<bool> was_odd_;
   int64_t overlapping_rows_ = 0;
-  int64_t unix_ms_ = 0;
-  std::vector<Waiting> waiting_;  // The samples of that time.
-  std::vector<const Waiting*> in_order_;
-  SampleBatch samples_;
-  BucketDelta delta_;
-  RollupWriter rollups_;
-  std::map<int64_t, Window> coverage_;  // Each node's latest span, which is not written yet.
+  TickLoader ticks_;
 };
 
 }  // namespace
@@ -203,6 +128,15 @@ ImportResult LoadStaged(Connection& db, Staging& staging, const ImportProgress& 
     loader.Add(row);
   });
   loader.Finish();
+  LoadStagedNodes(db, staging, result);
+  // Every node has a capacity, if only an unknown one.
+  std::vector<int64_t> bare_nodes;
+  for (Cursor rows =
+           db.Query("SELECT id FROM _node WHERE id NOT IN (SELECT node FROM _node_spell)");
+       rows.Next();) {
+    bare_nodes.push_back(rows.Int(0));
+  }
+  for (const int64_t node : bare_nodes) InsertCapacity(db, node, 0, 0, {});
   return result;
 }
 

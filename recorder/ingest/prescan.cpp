@@ -109,7 +109,8 @@ void UnloadOvertaken(Connection& db, std::span<const SeriesTally> tallies,
     const SeriesTally& tally = tallies[series];
     prescanned[series].held_to_ms = tally.last_ms;
     if (tally.rows_before + tally.rows_between == 0) continue;
-    if (CountSamples(db, tally.row, tally.first_ms, tally.last_ms) == tally.samples) {
+    if (!staging.is_summary &&
+        CountSamples(db, tally.row, tally.first_ms, tally.last_ms) == tally.samples) {
       overtaken[tally.row] = series;
       prescanned[series].held_to_ms = -1;
       prescanned[series].first_ms = tally.first_ms;
@@ -119,10 +120,11 @@ void UnloadOvertaken(Connection& db, std::span<const SeriesTally> tallies,
     }
   }
   if (too_early > 0) {
-    throw Error(fmt::format(
-        "{} rows are older than samples of their containers that have been pruned: import them "
-        "into a new file, and merge both with --from headroom",
-        too_early));
+    throw Error(
+        fmt::format("{} rows are older than samples of their containers that are held only as "
+                    "rollups: import them "
+                    "into a new file, and merge both with --from headroom",
+                    too_early));
   }
   UnloadContainers(db, overtaken, staging);
 }
@@ -151,7 +153,7 @@ std::vector<PrescannedSeries> PrescanStaged(Connection& db, Staging& staging,
     }
     tally.previous_ms = row.unix_ms;
     std::optional<int64_t>& first_ms = prescanned[row.series].first_ms;
-    if (row.unix_ms > tally.last_ms) {
+    if (!IsHeld(row, tally.last_ms)) {
       first_ms = first_ms.value_or(row.unix_ms);
     } else if (row.unix_ms < tally.first_ms) {
       ++tally.rows_before;

@@ -9,6 +9,7 @@
 #include "schema/db/ending_row.h"
 #include "schema/db/json_columns.h"
 #include "schema/db/limits_row.h"
+#include "schema/model/oom_event.h"
 #include "schema/model/time.h"
 
 namespace headroom {
@@ -46,6 +47,11 @@ RunWriter::RunWriter(Connection& db, const Staging& staging, size_t series)
     last_ms_ = known.Int(3);
     version_ = LatestVersion(db, Subject::kContainer, row_).value_or(-1);
     limits_ = ReadLimits(db, row_, version_);
+    // An autoscaler may have come or gone since.
+    if (container_.lease_ms) {
+      db.Run("UPDATE _container SET labels = ?, lease_ms = ? WHERE id = ?",
+             LabelsToJson(container_.identity.labels), container_.lease_ms, row_);
+    }
     return;
   }
   const Identity& identity = container_.identity;
@@ -53,12 +59,12 @@ RunWriter::RunWriter(Connection& db, const Staging& staging, size_t series)
   node_ = EnterNode(db, container_.node);
   db.Run(
       "INSERT INTO _container (container_id, node, parent_id, name, workload, runtime, runtime_id,"
-      " cgroup, image, memory_basis, labels, pid, started_ms)"
-      " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      " cgroup, image, memory_basis, labels, pid, started_ms, lease_ms)"
+      " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       identity.container_id, node_, text(identity.parent_id), identity.name, identity.workload,
       text(identity.runtime), text(identity.runtime_id), text(identity.cgroup),
       text(identity.image), text(identity.memory_basis), LabelsToJson(identity.labels),
-      identity.pid, INT64_MAX);
+      identity.pid, INT64_MAX, container_.lease_ms);
   row_ = db.last_insert_id();
 }
 
@@ -127,13 +133,54 @@ void RunWriter::Finish() {
   EndRun(db_, node_, row_, std::max(last_ms_, container_.ended_ms.value_or(0)), container_.ending);
 }
 
+void EndRunWithoutNewRows(Connection& db, const StagedContainer& container) {
+  if (!container.ended_ms) return;
+  const Ending& ending = container.ending;
+  const std::string& id = container.identity.container_id;
+  if (container.limits_if_unsampled &&
+      !db.Int("SELECT 1 FROM _container WHERE container_id = ?", id)) {
+    InsertUnsampledRun(db, EnterNode(db, container.node), container.identity,
+                       *container.limits_if_unsampled, {*container.ended_ms, *container.ended_ms});
+  }
+  struct {
+    int64_t row, node, last_ms;
+    bool has_ended;
+  } held{};
+  if (Cursor run = db.Query("SELECT c.id, node, last_ms, ended_ms IS NOT NULL FROM _container c"
+                            " CROSS JOIN _container_total t ON t.id = c.id WHERE container_id = ?",
+                            id);
+      run.Next()) {
+    held = {run.Int(0), run.Int(1), run.Int(2), run.Int(3) != 0};
+  }
+  if (held.row == 0 || *container.ended_ms < held.last_ms ||
+      ReadEnding(db, held.row).reason() != EndReason::kUnknown) {
+    return;
+  }
+  // Events of one time read in the order kill, exit.
+  const bool is_new_kill =
+      ending.oom_killed &&
+      !db.Int("SELECT 1 FROM _event WHERE container = ? AND kind = 'oom_kill' AND +unix_ms >= ?",
+              held.row, held.last_ms);
+  if (is_new_kill) {
+    const Limits limits =
+        ReadLimits(db, held.row, LatestVersion(db, Subject::kContainer, held.row).value_or(0));
+    InsertEvent(
+        db, {0, held.last_ms, held.node}, held.row,
+        OomEvent(id, {.memory_limit_bytes = limits.memory_bytes.own, .evidence = "runtime"}));
+  }
+  held.has_ended ? ReviseEnding(db, held.row, ending)
+                 : EndRun(db, held.node, held.row, held.last_ms, ending);
+  AddLateKills(db, held.row, is_new_kill ? 1 : 0, INT64_MAX);
+}
+
 void EndAbsentContainers(Connection& db, const std::set<int64_t>& nodes) {
   std::vector<std::array<int64_t, 3>> absent;
   // Containers need not be sampled in step, so one is absent only once its next sample was due.
   for (Cursor rows =
            db.Query("SELECT c.node, c.id, t.last_ms FROM _container c CROSS JOIN _container_total t"
-                    " ON t.id = c.id WHERE c.ended_ms IS NULL AND t.last_ms + 0.95 * t.covered_ms /"
-                    " t.samples < (SELECT max(to_ms) FROM _node_coverage WHERE node = c.node)");
+                    " ON t.id = c.id WHERE c.ended_ms IS NULL AND t.last_ms + coalesce(lease_ms,"
+                    " 0.95 * t.covered_ms / t.samples) < (SELECT max(to_ms) FROM _node_coverage "
+                    "WHERE node = c.node)");
        rows.Next();) {
     if (nodes.contains(rows.Int(0))) absent.push_back({rows.Int(0), rows.Int(1), rows.Int(2)});
   }

@@ -50,6 +50,9 @@ class RunWriter {
   bool switched_off_ = false;
 };
 
+// For a run that an import knows only the ending of. It may be in the file, or have died unsampled.
+void EndRunWithoutNewRows(Connection& db, const StagedContainer& container);
+
 // Ends each running container of the node whose samples stop before the node's do.
 void EndAbsentContainers(Connection& db, const std::set<int64_t>& nodes);
 

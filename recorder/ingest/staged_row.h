@@ -9,6 +9,8 @@
 
 namespace headroom {
 
+inline constexpr size_t kMostCpuDraws = 24;
+
 // What a row may say. First come the metrics, in their public unit, and then the same again for
 // rates that are given as their sum over the interval.
 enum class Slot : uint16_t {  // NOLINT(performance-enum-size): it grows with the metrics.
@@ -37,17 +39,38 @@ enum class Slot : uint16_t {  // NOLINT(performance-enum-size): it grows with th
   kOomKilled,
   kEndReason,  // An EndReason.
   kEndInferred,
+  // A node's capacity.
+  kTotalMemory,
+  kTotalCores,
+  kAllocatableMemory,
+  kAllocatableCores,
+  // cAdvisor's parts of a limit, which are never staged.
+  kOwnMemoryLimit,
+  kCpuQuota,
+  kCpuPeriod,
+  // A row with `kSamples` stands for an hour of that many. Its metrics are their means.
+  kSamples,
+  kMemoryMin,
+  kMemoryMax,
+  kCpuMax,
   // No sample: the container held nothing at this time.
   kSwitchedOff,
   // Taken back out of the database, so it wins over any other row of its time.
   kStored,
+  // The first of an hour's CPU rates that were drawn at even times. The others follow it.
+  kFirstCpuDraw,
 };
-inline constexpr size_t kSlotCount = static_cast<size_t>(Slot::kStored) + 1;
+inline constexpr size_t kSlotCount = static_cast<size_t>(Slot::kFirstCpuDraw) + kMostCpuDraws;
 using SlotSet = EnumSet<Slot, kSlotCount>;
 
 constexpr Slot SlotFor(Metric metric) { return std::bit_cast<Slot>(static_cast<uint16_t>(metric)); }
 constexpr Slot SlotForSumOf(Metric metric) {
   return std::bit_cast<Slot>(static_cast<uint16_t>(kMetricCount + static_cast<size_t>(metric)));
+}
+
+constexpr Slot SlotForCpuDraw(size_t index) {
+  return std::bit_cast<Slot>(
+      static_cast<uint16_t>(static_cast<size_t>(Slot::kFirstCpuDraw) + index));
 }
 
 // The slots that make a row's limits.
@@ -80,6 +103,11 @@ struct StagedRow {
       slots[index] = Get(static_cast<Slot>(kFirstLimitSlot + index));
     }
     return slots;
+  }
+  void SetLimitSlots(const LimitSlots& slots) {
+    for (size_t index = 0; index < slots.size(); ++index) {
+      Set(static_cast<Slot>(kFirstLimitSlot + index), slots[index]);
+    }
   }
 };
 

@@ -86,6 +86,13 @@ void Staging::Add(StagedRow& row) {
   rows_.Add(row);
 }
 
+uint32_t Staging::EnterNode(const std::string& name) {
+  const auto [entry, is_new] =
+      series_of_node_.try_emplace(name, static_cast<uint32_t>(nodes_.size()));
+  if (is_new) nodes_.push_back(name);
+  return entry->second;
+}
+
 double Staging::Intern(const std::string& text) {
   const auto [entry, is_new] = interned_.try_emplace(text, texts_.size());
   if (is_new) texts_.push_back(text);
@@ -94,6 +101,10 @@ double Staging::Intern(const std::string& text) {
 
 std::string Staging::TextOf(std::optional<double> interned) const {
   return interned ? texts_[static_cast<size_t>(*interned)] : std::string();
+}
+
+bool IsHeld(const StagedRow& row, int64_t held_to_ms) {
+  return row.Has(Slot::kSamples) ? row.unix_ms - kHourMs < held_to_ms : row.unix_ms <= held_to_ms;
 }
 
 Limits LimitsOf(const StagedRow& row, const Staging& staging) {

@@ -10,6 +10,7 @@
 #include "recorder/os/curl_library.h"
 #include "recorder/os/log.h"
 #include "schema/model/error.h"
+#include "schema/model/text.h"
 #include "schema/model/time.h"
 
 namespace headroom {
@@ -89,6 +90,15 @@ void RequireReadableCertificates(const std::string& ca_file) {
   throw Error(fmt::format("cannot read the certificates in {}: {}", ca_file, LastSystemError()));
 }
 
+std::string TenantOf(const std::vector<std::string>& headers) {
+  std::string tenant;
+  for (const std::string& header : headers) {
+    const std::string name = ToLower(header.substr(0, header.find(':')));
+    if (name.ends_with("id") || name.find("tenant") != std::string::npos) tenant += " " + header;
+  }
+  return tenant;
+}
+
 struct HttpSession::Handles {
   std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> multi{Curl().multi_init(), Curl().multi_cleanup};
   std::unique_ptr<CURL, void (*)(CURL*)> easy{Curl().easy_init(), Curl().easy_cleanup};
@@ -127,7 +137,12 @@ HttpOutcome HttpSession::Make(const HttpCall& call, const std::stop_token& stop)
   const CURLcode result = message == nullptr ? CURLE_ABORTED_BY_CALLBACK : message->data.result;
   curl.multi_remove_handle(multi, easy);
   if (reception.failure) std::rethrow_exception(reception.failure);
-  if (result != CURLE_OK) return {.trouble = curl.easy_strerror(result)};
+  if (result != CURLE_OK) {
+    long sent_bytes = 0;
+    curl.easy_getinfo(easy, CURLINFO_REQUEST_SIZE, &sent_bytes);
+    return {.trouble = curl.easy_strerror(result),
+            .is_timeout = result == CURLE_OPERATION_TIMEDOUT && sent_bytes > 0};
+  }
   long status = 0;
   curl_off_t retry_after_s = 0;
   curl.easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);

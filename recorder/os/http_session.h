@@ -26,6 +26,9 @@ std::string PercentEncoded(const std::string& text);
 // Throws Error unless the file can be read, or its name is empty.
 void RequireReadableCertificates(const std::string& ca_file);
 
+// Those of the headers that name a tenant, each after a blank.
+std::string TenantOf(const std::vector<std::string>& headers);
+
 struct HttpCall {
   std::string url;
   std::vector<std::string> headers;
@@ -40,6 +43,7 @@ struct HttpOutcome {
   int64_t status = 0;   // 0 when there was no whole answer.
   std::string trouble;  // Why there was none.
   int64_t retry_after_ms = 0;
+  bool is_timeout = false;  // It was connected, and the answer took too long.
 };
 
 // Calls that share their connections, for one thread at a time. It follows no redirect and uses no

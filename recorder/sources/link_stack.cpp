@@ -1,7 +1,8 @@
 #include "recorder/sources/link_stack.h"
 
 #include <algorithm>
-#include <array>
+
+#include "schema/model/devices.h"
 
 namespace headroom {
 
@@ -11,14 +12,8 @@ bool LinkStack::IsCard(const std::string& name) const {
 }
 
 bool LinkStack::LooksVirtual(const std::string& name) const {
-  constexpr std::array<std::string_view, 21> kPrefixes{
-      "veth",    "docker", "br",     "virbr", "bond", "team",   "cni",
-      "flannel", "cali",   "cilium", "lxc",   "tun",  "tap",    "vxlan",
-      "wg",      "ifb",    "dummy",  "sit",   "vnet", "podman", "kube-"};
   const auto is_lower_link = [](const std::string& entry) { return entry.starts_with("lower_"); };
-  return name.find('.') != std::string::npos ||
-         std::ranges::any_of(kPrefixes, [&](auto prefix) { return name.starts_with(prefix); }) ||
-         std::ranges::any_of(links_.List(name), is_lower_link);
+  return MatchesAnyOf(kVirtualLinks, name) || std::ranges::any_of(links_.List(name), is_lower_link);
 }
 
 void LinkStack::KeepLowestLayer(std::vector<DeviceBytes>& interfaces) {

@@ -52,6 +52,13 @@ void RollupWriter::Absorb(BucketDelta five_minutes) {
   hour.Absorb(std::move(five_minutes));
 }
 
+void RollupWriter::AddHourAlone(const BucketDelta& hour) {
+  Write(Tier::kHour, hour);
+  db_.Run("UPDATE _bucket SET thinned_ms = unix_ms WHERE span_ms = ? AND unix_ms = ?", kHourMs,
+          hour.bucket * kHourMs);
+  Held(Tier::kDay, hour.bucket).Add(hour);
+}
+
 void RollupWriter::Write(Tier tier, const BucketDelta& delta) {
   const bool bucket_is_new = db_.Run(
                                  "INSERT OR IGNORE INTO _bucket (span_ms, unix_ms, time)"

@@ -53,3 +53,11 @@ CREATE TABLE _last_process_list (
 ) STRICT;
 CREATE INDEX _last_process_list_by_ms ON _last_process_list (unix_ms);
 CREATE INDEX _last_process_list_by_time ON _last_process_list (time);
+
+-- The time that `import --summarize` has taken from each engine, so that the next adds only what
+-- is new. `source` is a hash of the URL, the tenant and the matchers.
+CREATE TABLE _summarized (
+  source TEXT PRIMARY KEY,
+  from_ms INTEGER NOT NULL,
+  to_ms INTEGER NOT NULL
+) STRICT;

@@ -39,6 +39,10 @@ struct Identity {
   [[nodiscard]] bool is_of_job() const {
     return runtime == "process" || runtime == "slurm" || runtime == "yarn";
   }
+  // Whether it comes from sacct, which gives a job's peak memory and no mean.
+  [[nodiscard]] bool has_only_peak_memory() const {
+    return runtime == "slurm" && memory_basis == "rss";
+  }
   bool operator==(const Identity&) const = default;
 };
 

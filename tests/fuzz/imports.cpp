@@ -108,7 +108,7 @@ bool FuzzPrometheusImport(std::string_view input) {
   return ImportWith(input, [](const InputFile& file, Staging& staging) {
     PrometheusSource source(staging);
     ReadPrometheusReplies(file, std::bind_front(&PrometheusSource::Add, &source), IgnoreProgress);
-    source.Stage({}, -1, IgnoreProgress);
+    source.Stage({"imported"}, IgnoreProgress);
   });
 }
 

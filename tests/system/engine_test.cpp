@@ -13,6 +13,7 @@
 #include "recorder/os/clock.h"
 #include "schema/model/text.h"
 #include "tests/support/busy_host.h"
+#include "tests/support/engine_fixture.h"
 #include "tests/support/history_builder.h"
 #include "tests/support/web.h"
 
@@ -28,21 +29,6 @@ void AwaitMoreTicks(const std::string& file, int ticks) {
       60));
 }
 
-class Engines : public testing::Test {
- protected:
-  void SetUp() override {
-    const bool possible = geteuid() == 0 && HasProgram("prometheus") && HasProgram("promtool") &&
-                          HasProgram("victoria-metrics") && HasProgram("wrk");
-    ASSERT_TRUE(possible || std::getenv("HEADROOM_TEST_ENGINES") == nullptr);
-    if (!possible) GTEST_SKIP() << "it needs root, prometheus, victoria-metrics and wrk";
-    network = std::make_unique<PrivateNetwork>();
-  }
-
-  std::unique_ptr<PrivateNetwork> network;
-  TempDir folder;
-};
-
-class EachEngine : public Engines, public testing::WithParamInterface<std::string> {};
 INSTANTIATE_TEST_SUITE_P(Engines, EachEngine, testing::Values("prometheus", "victoria-metrics"),
                          [](const auto& each) { return ReplaceAll(each.param, "-", "_"); });
 

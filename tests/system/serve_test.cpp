@@ -98,6 +98,8 @@ TEST_F(Serve, AWrongRequestGetsItsStatusAndCauseAndNoRouteTakesAFile) {
            {"/api/v1/status?db=" + file, 400, "no parameter 'db'"},
            {"/api/v1/status?config=" + file, 400, "no parameter 'config'"},
            {"/report?output=" + folder / "out.html", 400, "no parameter 'output'"},
+           {"/report?prometheus=" + url, 400, "no parameter 'prometheus'"},
+           {"/api/v1/advise?name=" + url, 404, "no container"},
            {"/api/v1/history", 400, "needs a container"},
            {"/api/v1/export", 404, "no such route"},
            {"/healthz", 503, "\"stale\": true"}}) {

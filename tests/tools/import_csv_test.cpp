@@ -76,7 +76,7 @@ TEST_F(ImportCsv, RepeatingItChangesNoByteEvenAfterAPrune) {
     ASSERT_EQ(RunProcess(Headroom({"prune", "--db", dir_ / "a.db"})).status, 0);
   }
   EXPECT_THAT(TryImport("a.db", {Saved(std::string(kHeader) + "1600000000,a,1,1,\n")}).err,
-              HasSubstr("have been pruned"));
+              HasSubstr("are held only as rollups"));
 }
 
 TEST_F(ImportCsv, ABadRowInTheLastFileKeepsAllFilesOut) {

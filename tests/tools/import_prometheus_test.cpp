@@ -1,99 +1,10 @@
-#include <arpa/inet.h>
-#include <fmt/core.h>
-#include <sys/socket.h>
-
-#include <thread>
-
-#include "recorder/ingest/import.h"
-#include "schema/model/text.h"
-#include "tests/tools/import_fixture.h"
+#include "schema/model/quantity.h"
+#include "tests/tools/prometheus_fixture.h"
 
 namespace headroom {
 namespace {
 
-constexpr int64_t kFirstPointS = 1700000040;
-
-std::string SeriesJson(const std::string& metric, Json labels, const std::vector<double>& values,
-                       int64_t first_s = kFirstPointS) {
-  labels["__name__"] = metric;
-  Json points = Json::array();
-  for (const double value : values) {
-    points.push_back({std::exchange(first_s, first_s + 60), fmt::format("{}", value)});
-  }
-  return Json{{"metric", labels}, {"values", points}}.dump();
-}
-
-std::string ReplyJson(const std::vector<std::string>& series) {
-  return R"({"status":"success","data":{"resultType":"matrix","result":[)" + Join(series, ",") +
-         "]}}";
-}
-
-Json InPod(const std::string& container, const Json& more = Json::object()) {
-  Json labels{{"namespace", "shop"},
-              {"pod", "web-7fb679674b-hpcn5"},
-              {"container", container},
-              {"id", "/pod/" + container},
-              {"node", "n1"}};
-  labels.update(more);
-  return labels;
-}
-
-// Answers each request on loopback with what `answer` makes of it; with nothing, if that is empty.
-class FakePrometheus {
- public:
-  explicit FakePrometheus(const std::function<std::string(const std::string&)>& answer) {
-    sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    auto* generic = reinterpret_cast<sockaddr*>(&address);
-    socklen_t size = sizeof address;
-    if (bind(listener_.get(), generic, size) != 0 || listen(listener_.get(), 8) != 0 ||
-        getsockname(listener_.get(), generic, &size) != 0) {
-      throw Error("cannot listen on loopback");
-    }
-    url = fmt::format("http://127.0.0.1:{}", ntohs(address.sin_port));
-    thread_ = std::jthread([this, answer] {
-      while (const Descriptor client{accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)}) {
-        std::string request(4096, 0);
-        recv(client.get(), request.data(), request.size(), 0);
-        const std::string reply = answer(request);
-        send(client.get(), reply.data(), reply.size(), MSG_NOSIGNAL);
-        if (reply.empty()) recv(client.get(), request.data(), 1, 0);  // Until it gives up.
-      }
-    });
-  }
-  ~FakePrometheus() { shutdown(listener_.get(), SHUT_RDWR); }
-
-  static std::string Http(const std::string& body, const std::string& status = "200 OK") {
-    return fmt::format("HTTP/1.1 {}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{}", status,
-                       body.size(), body);
-  }
-
-  std::string url;
-
- private:
-  Descriptor listener_{socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)};
-  std::jthread thread_;
-};
-
-class ImportFromPrometheus : public ImportFixture {
- protected:
-  static constexpr const char* kCpu = "container_cpu_usage_seconds_total";
-  static constexpr const char* kMemory = "container_memory_working_set_bytes";
-
-  std::string Failure(const std::string& reply) {
-    const FakePrometheus server([=](const std::string& /*request*/) { return reply; });
-    try {
-      headroom::Import(*std::ranges::find(ImportFormats(), "prometheus", &ImportFormat::name),
-                       {dir_ / "a.db",
-                        Words{server.url},
-                        {},
-                        {{0, kHourMs}, kMinuteMs, reply.empty() ? 200 : kMinuteMs, 10 * kKiB},
-                        [](std::string_view /*activity*/, double /*share*/) {}});
-    } catch (const Error& failure) {
-      return failure.what();
-    }
-    return "";
-  }
-};
+using testing::HasSubstr;
 
 TEST_F(ImportFromPrometheus, APodItsPauseContainerAndASecondScraperAddNothing) {
   const std::string traffic = "container_network_receive_bytes_total";
@@ -156,41 +67,179 @@ TEST_F(ImportFromPrometheus, ARestartEndsTheRunThatPrometheusStillRepeats) {
   EXPECT_EQ(Sql("a.db", "SELECT count(*), count(DISTINCT container_id) FROM samples"), "4|2");
 }
 
-TEST_F(ImportFromPrometheus, PagesOfAServerJoinWithoutASeam) {
-  const FakePrometheus server([](const std::string& request) {
-    if (request.find(kCpu) == std::string::npos) return FakePrometheus::Http(ReplyJson({}));
-    const int64_t start_s = std::stoll(request.substr(request.find("start=") + 6));
-    const int64_t end_s = std::stoll(request.substr(request.find("end=") + 4));
-    std::vector<double> seconds;
-    for (int64_t at_s = start_s; at_s <= end_s; at_s += 60) {
-      seconds.push_back(static_cast<double>(at_s - kFirstPointS));
-    }
-    return FakePrometheus::Http(ReplyJson({SeriesJson(kCpu, InPod("app"), seconds, start_s)}));
-  });
-  const FakePrometheus proxy(
-      [](const std::string&) { return FakePrometheus::Http("", "502 Proxy"); });
-  Words command =
-      Headroom({"import", server.url, "--from", "prometheus", "--db", dir_ / "a.db", "--since",
-                std::to_string(kFirstPointS), "--until", std::to_string(kFirstPointS + 86400)});
-  command.insert(command.begin(), {"env", "http_proxy=" + proxy.url, "no_proxy=", "NO_PROXY="});
-  const Finished finished = RunProcess(command);
-  ASSERT_EQ(finished.status, 0) << finished.err;
-  EXPECT_EQ(Sql("a.db", "SELECT count(*), sum(cpu_core_seconds) FROM samples"), "1440|86400.0");
+TEST_F(ImportFromPrometheus, RatesUseTheSamplesRealTimes) {
+  Json series = Json::parse(SeriesJson(kCpu, InPod("app"), {}));
+  for (const double second : {0.0, 11.25, 30.5, 41.0, 60.75}) {
+    series["values"].push_back({kFirstPointS + second, std::to_string(100 + second)});
+  }
+  ImportSaved({series.dump(), SeriesJson(kMemory, InPod("app"), {7, 9}, kFirstPointS + 3)});
+  EXPECT_EQ(Sql("a.db",
+                "SELECT min(cpu_cores), max(cpu_cores), sum(cpu_core_seconds), max(memory_bytes) "
+                "FROM samples"),
+            "1.0|1.0|60.75|9.0");
 }
 
-TEST_F(ImportFromPrometheus, AServerThatMisbehavesIsGivenUp) {
-  using testing::HasSubstr;
-  EXPECT_THAT(Failure(""), HasSubstr("Timeout"));
-  EXPECT_THAT(Failure(FakePrometheus::Http("", "302 Found\r\nLocation: /elsewhere")),
-              HasSubstr("redirects are not followed"));
-  EXPECT_THAT(Failure(FakePrometheus::Http(std::string(20 * kKiB, ' '))),
-              HasSubstr("limit of 10Ki"));
-  EXPECT_THAT(Failure(FakePrometheus::Http(R"({"status":"error","error":"too many"})")),
-              HasSubstr("too many"));
-  EXPECT_THAT(Failure(FakePrometheus::Http(ReplyJson({}).substr(0, 30))),
-              HasSubstr("not complete"));
-  EXPECT_THAT(Failure(FakePrometheus::Http(ReplyJson({}))), HasSubstr("no series has"));
-  EXPECT_TRUE(std::filesystem::is_empty(dir_.path()));
+TEST_F(ImportFromPrometheus, ANewContainerCountsFromZeroAndStaleReadingsStayUnderTheQuota) {
+  ImportSaved({SeriesJson(kCpu, InPod("app"), {10, 30, 70, 95, 130}),
+               SeriesJson("container_start_time_seconds", InPod("app"), {kFirstPointS - 20}),
+               SeriesJson("container_spec_cpu_quota", InPod("app"), {50000}),
+               SeriesJson("container_spec_cpu_period", InPod("app"), {100000})});
+  EXPECT_EQ(Sql("a.db", "SELECT group_concat(cpu_core_seconds, ' ') FROM samples"),
+            "10.0 20.0 30.0 30.0 30.0");
+}
+
+TEST_F(ImportFromPrometheus, EachLevelPathScraperAndLayerCountsOnce) {
+  const std::string writes = "container_fs_writes_bytes_total";
+  const std::string said =
+      ImportSaved({SeriesJson(kCpu, InPod("app"), {0, 60, 120}),
+                   SeriesJson(kCpu, InPod("app", {{"cpu", "cpu00"}}), {0, 60, 120}),
+                   SeriesJson(kCpu, InPod("app", {{"id", "/pod/app/container"}}), {0, 60, 120}),
+                   SeriesJson(kCpu, InPod("app", {{"id", ""}}), {5, 65, 125}, kFirstPointS + 5),
+                   SeriesJson(kCpu, InPod("app", {{"replica", "b"}}), {0, 60}, kFirstPointS + 1),
+                   SeriesJson(writes, InPod("app", {{"device", "/dev/dm-0"}}), {0, 600, 1200}),
+                   SeriesJson(writes, InPod("app", {{"device", "/dev/sda"}}), {0, 420, 840}),
+                   SeriesJson(writes, InPod("app", {{"device", "/dev/sdb"}}), {0, 180, 360})});
+  EXPECT_EQ(Sql("a.db",
+                "SELECT count(DISTINCT container_id), sum(cpu_core_seconds), "
+                "max(disk_write_bytes_per_s) FROM samples"),
+            "1|120.0|10.0");
+  EXPECT_THAT(said, HasSubstr("3 series or cgroups repeat others"));
+}
+
+TEST_F(ImportFromPrometheus, PodsOfOneNameStayApartByClusterAndByUid) {
+  std::vector<std::string> series;
+  const auto add_pod = [&](const std::string& cluster, const std::string& uid,
+                           const std::string& node, double limit_bytes, int64_t first_s) {
+    const Json pod{
+        {"cluster", cluster}, {"namespace", "shop"}, {"pod", "db-0"}, {"container", "db"}};
+    const auto with = [&](Json more) {
+      more.update(pod);
+      return more;
+    };
+    series.push_back(
+        SeriesJson(kCpu, with({{"id", "/kubepods/pod" + uid + "/1"}}), {0, 60, 120}, first_s));
+    series.push_back(SeriesJson("kube_pod_container_resource_limits",
+                                with({{"uid", uid}, {"node", node}, {"resource", "memory"}}),
+                                {limit_bytes, limit_bytes, limit_bytes}, first_s + 5));
+  };
+  add_pod("prod", "a", "node-z", 12, kFirstPointS);
+  add_pod("prod", "b", "node-a", 16, kFirstPointS + 180);
+  add_pod("staging", "c", "node-z", 1, kFirstPointS + 60);
+  ImportSaved(series);
+  EXPECT_EQ(Sql("a.db",
+                "SELECT labels ->> 'cluster', node, memory_limit_bytes, count(*) FROM samples "
+                "GROUP BY 1, 2, 3"),
+            "prod|node-a|16|3\nprod|prod/node-z|12|3\nstaging|staging/node-z|1|3");
+}
+
+TEST_F(ImportFromPrometheus, RestartsWithoutAnIdAreRunsAlsoAcrossImports) {
+  const Json labels = InPod("app", {{"id", ""}});
+  EXPECT_THAT(ImportSaved({SeriesJson(kCpu, labels, {20, 26, 32, 20, 26})}),
+              HasSubstr("why 1 restarts"));
+  ImportSaved({SeriesJson(kCpu, labels, {20, 26, 32, 20, 26}, kFirstPointS + 180)});
+  EXPECT_EQ(Sql("a.db", "SELECT samples, cpu_core_seconds, state FROM containers ORDER BY started"),
+            "3|12.0|exited\n3|32.0|exited\n2|26.0|running");
+  EXPECT_EQ(
+      Sql("a.db",
+          "SELECT group_concat(detail ->> 'already_running') FROM events WHERE kind = 'start'"),
+      "1,0,0");
+}
+
+TEST_F(ImportFromPrometheus, AClusterThatIsImportedLaterKeepsApart) {
+  for (const char* cluster : {"prod", "staging", "prod", "staging"}) {
+    ImportSaved({SeriesJson(kMemory, InPod("app", {{"id", ""}, {"cluster", cluster}}), {1, 1})});
+  }
+  EXPECT_EQ(Sql("a.db", "SELECT node, samples FROM containers ORDER BY 1"), "n1|2\nstaging/n1|2");
+}
+
+TEST_F(ImportFromPrometheus, ACounterThatPassesItsOldValueLongAfterARestartLosesNothing) {
+  ImportSaved({SeriesJson(kCpu, InPod("app", {{"id", ""}}), {100, 101, 0, 1, 2, 3, 4, 5, 6, 126})});
+  EXPECT_EQ(Sql("a.db", "SELECT sum(cpu_core_seconds) FROM samples"), "127.0");
+}
+
+TEST_F(ImportFromPrometheus, APodThatHasOnlyItsOwnCgroupIsOneSandbox) {
+  const std::string requests = "kube_pod_container_resource_requests";
+  EXPECT_THAT(ImportSaved({SeriesJson(kMemory, InPod(""), {200}),
+                           SeriesJson(requests, InPod("app", {{"resource", "memory"}}), {100}),
+                           SeriesJson(requests, InPod("proxy", {{"resource", "memory"}}), {50})}),
+              HasSubstr("lack the label container"));
+  EXPECT_EQ(Sql("a.db", "SELECT workload, memory_bytes, memory_request_bytes FROM samples"),
+            "shop/web/SANDBOX|200.0|150");
+}
+
+TEST_F(ImportFromPrometheus, NothingIsLeftOutInSilence) {
+  Json reply = Json::parse(ReplyJson({SeriesJson(kMemory, InPod("app"), {1, -1, NAN}),
+                                      SeriesJson(kMemory, {{"id", "/system.slice"}}, {1}),
+                                      SeriesJson("up", Json::object(), {1})}));
+  reply["warnings"] = {"store b is down"};
+  reply["isPartial"] = true;
+  const std::string said = Import("a.db", {Saved(reply.dump()), "--from", "prometheus"});
+  for (const char* part :
+       {"partial response", "store b is down", "left out 2 samples", "left out 1 cgroups",
+        "does not use: up", "fatal OOM kills are unknown", "requests are unknown"}) {
+    EXPECT_THAT(said, HasSubstr(part));
+  }
+}
+
+TEST_F(ImportFromPrometheus, ARefusalNamesWhatIsMissing) {
+  const auto refusal = [&](const std::string& series) {
+    return TryImport("a.db", {Saved(ReplyJson({series})), "--from", "prometheus"}).err;
+  };
+  EXPECT_THAT(refusal(SeriesJson(kMemory, {{"id", "/a"}}, {1})),
+              HasSubstr("labels container, pod and name"));
+  EXPECT_THAT(refusal(SeriesJson("kube_pod_info", InPod(""), {1})), HasSubstr("/metrics/cadvisor"));
+  EXPECT_THAT(refusal(R"({"metric":{"pod":"a"},"values":[[1,"1"]]})"), HasSubstr("no metric name"));
+}
+
+TEST_F(ImportFromPrometheus, WindowsAndLinuxMachinesGetCapacityAndUse) {
+  std::vector<std::string> series;
+  const auto add = [&](const char* host, const char* metric, Json labels, double first,
+                       double per_second = 0) {
+    labels["instance"] = std::string(host) + ":9100";
+    series.push_back(
+        SeriesJson(metric, labels, {first, first + (60 * per_second), first + (120 * per_second)}));
+  };
+  for (const char* core : {"0", "1"}) {
+    for (const auto& [mode, share] :
+         {std::pair("user", 0.25), {"privileged", 0.125}, {"dpc", 0.0625}, {"idle", 0.625}}) {
+      add("win", "windows_cpu_time_total", {{"core", core}, {"mode", mode}}, 9, share);
+    }
+    for (const auto& [mode, share] :
+         {std::pair("user", 0.25), {"softirq", 0.25}, {"iowait", 0.25}, {"steal", 0.25}}) {
+      add("tux", "node_cpu_seconds_total", {{"cpu", core}, {"mode", mode}}, 9, share);
+    }
+  }
+  const Json none = Json::object();
+  add("win", "windows_cs_physical_memory_bytes", none, 8 * kGiB);
+  add("win", "windows_memory_available_bytes", none, 5 * kGiB);
+  add("win", "windows_os_physical_memory_free_bytes", none, 5 * kGiB);
+  add("win", "windows_physical_disk_read_bytes_total", {{"disk", "0"}}, 9, 30);
+  add("win", "windows_logical_disk_read_bytes_total", {{"volume", "C:"}}, 9, 30);
+  add("win", "windows_net_bytes_sent_total", {{"nic", "Ethernet"}}, 9, 40);
+  add("tux", "node_memory_MemTotal_bytes", none, 4 * kGiB);
+  add("tux", "node_memory_MemAvailable_bytes", none, 3 * kGiB);
+  for (const char* disk : {"nvme0n1", "md0"})
+    add("tux", "node_disk_read_bytes_total", {{"device", disk}}, 9, 10);
+  for (const char* link : {"eth0", "lo", "veth1", "eth0.7"})
+    add("tux", "node_network_transmit_bytes_total", {{"device", link}}, 9, 20);
+  ImportSaved(series);
+  EXPECT_THAT(ImportSaved(series), HasSubstr("imported 0 rows"));
+  std::string figures;
+  const Json nodes = HeadroomJson({"node", "--db", dir_ / "a.db"})["nodes"];
+  for (const Json& node : nodes) {
+    const auto mean = [&](const char* metric) {
+      return node["usage"][metric]["mean"].get<double>();
+    };
+    figures += fmt::format("{}: {} of {} cores, {} of {} GiB, {} read, {} sent\n",
+                           node["node"].get<std::string>(), mean("cpu_cores"),
+                           node["total_cpu_cores"].dump(), mean("memory_bytes") / kGiB,
+                           node["total_memory_bytes"].get<double>() / kGiB,
+                           mean("disk_read_bytes_per_s"), mean("net_tx_bytes_per_s"));
+  }
+  EXPECT_EQ(figures,
+            "tux: 1 of 2 cores, 1 of 4 GiB, 10 read, 20 sent\nwin: 0.75 of 2 cores, 3 of 8 GiB, 30 "
+            "read, 40 sent\n");
+  EXPECT_THAT(RunProcess(Headroom({"report", "--db", dir_ / "a.db"})).out, HasSubstr("win"));
 }
 
 }  // namespace

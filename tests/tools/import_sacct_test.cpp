@@ -58,6 +58,15 @@ TEST_F(ImportSacctListing, AJobHasItsMeanCpuAndItsPeakButNoMeanMemory) {
   ExpectSound("a.db");
 }
 
+TEST_F(ImportSacctListing, AdviceSizesMemoryByThePeaksAndShowsNoMean) {
+  Load(kHeader + Job("1") + Job("2", "COMPLETED|0:0", 2) + Job("3", "COMPLETED|0:0", 3));
+  constexpr int64_t kPeakAndMarginBytes = 2356 * kMiB;  // 2Gi and 15%.
+  EXPECT_EQ(Ask({"efficiency"})["runs"].at(0)["advised_memory_bytes"], kPeakAndMarginBytes);
+  const Json advice = Ask({"advise"})["workloads"].at(0);
+  EXPECT_EQ(advice["memory_limit_bytes"], kPeakAndMarginBytes);
+  EXPECT_THAT(advice.dump(), HasSubstr(R"("memory_bytes_mean":null)"));
+}
+
 TEST_F(ImportSacctListing, ItsOtherFormsReadTheSame) {
   const std::string text = kHeader + Job("501") + Job("502");
   Load(text);

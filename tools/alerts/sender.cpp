@@ -136,7 +136,7 @@ bool AlertSender::Post(const Json& payload, int64_t now_ms, const std::stop_toke
                 [&](std::string_view piece) { reply += piece.substr(0, 200 - reply.size()); }};
   if (!options_.token_file.empty())
     call.headers.push_back("Authorization: Bearer " + ReadToken(options_.token_file));
-  const auto [status, trouble, retry_after_ms] =
+  const auto [status, trouble, retry_after_ms, is_timeout] =
       (session_ ? *session_ : session_.emplace()).Make(call, stop);
   // Only these two blame the alert itself. After any other answer it may yet get through.
   if (status == 400 || status == 422) {

@@ -36,6 +36,10 @@ void BenchForecast(const std::filesystem::path& folder);
 // 400 simulated days of 100 containers through the real store, and then queries on the result.
 void BenchYear(const std::string& file);
 
+// `advise URL` on 2,000 containers for 14 days in prometheus or victoria-metrics, beside an import
+// of the samples. The engine's data stays in `folder`.
+void BenchEngine(const std::filesystem::path& folder, const std::string& program);
+
 // Imports into a new file: generated tables, or else what these arguments of `import` name.
 void BenchImport(const std::vector<std::string>& arguments);
 

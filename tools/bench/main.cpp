@@ -41,6 +41,8 @@ bool RunBenchmark(const std::string& name, const Words& rest) {
     }
   } else if (name == "year" && rest.size() == 1) {
     BenchYear(first);
+  } else if (name == "engine") {
+    BenchEngine(HEADROOM_BENCH_DATA, first.empty() ? "prometheus" : first);
   } else if (name == "import") {
     BenchImport(rest);
   } else {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "schema/model/text.h"
+#include "tools/cli/engine_answer.h"
 #include "tools/cli/shared_options.h"
 #include "tools/reports/advice.h"
 #include "tools/reports/advice_change.h"
@@ -8,32 +9,49 @@
 namespace headroom {
 namespace {
 
-void AnswerAdvise(const Arguments& arguments, const Sink& sink) {
+constexpr int64_t kAdviceWindowMs = 14 * kDayMs;
+
+// Nothing for the format of a change.
+std::optional<Output> AdviceOutputOf(const Arguments& arguments) {
   const std::vector<std::string> changes = ChangeFormats();
-  const std::string format = arguments.Text("format").value_or("");
-  const bool as_change = std::ranges::find(changes, format) != changes.end();
-  const Output output = as_change ? Output{} : OutputOf(arguments, changes);
+  if (std::ranges::count(changes, arguments.Text("format").value_or("")) > 0) return std::nullopt;
+  return OutputOf(arguments, changes);
+}
+
+void AnswerAdvise(const Arguments& arguments, const Sink& sink) {
+  const std::optional<Output> output = AdviceOutputOf(arguments);
   const AdvicePolicy policy = AdvicePolicyOf(arguments);
   const Selection selection = SelectionOf(arguments);
   Advice advice;
-  WithFleet(arguments, 14 * kDayMs, [&](Fleet& fleet, const Window& window) {
+  WithFleet(arguments, kAdviceWindowMs, [&](Fleet& fleet, const Window& window) {
     advice = QueryAdvice(fleet, window, selection, policy);
     if (advice.workloads.empty()) fleet.notes.push_back(ExplainAbsence(fleet, selection));
   });
   RequireServable(arguments, advice.workloads.size());
-  sink(as_change ? RenderChange(advice, format) : RenderAdvice(advice, output));
+  sink(output ? RenderAdvice(advice, *output)
+              : RenderChange(advice, arguments.Text("format").value_or("")));
+}
+
+int RunAdvise(const Arguments& arguments) {
+  // A wrong flag must not wait for the engine.
+  std::ignore =
+      std::tuple(AdviceOutputOf(arguments), AdvicePolicyOf(arguments), SelectionOf(arguments));
+  WithEngineOrFiles(arguments, kAdviceWindowMs,
+                    [](const Arguments& on_files) { AnswerAdvise(on_files, Print); });
+  return 0;
 }
 
 }  // namespace
 
 Command AdviseCommand() {
   return {"advise",
-          "[NAME...]",
+          "[URL] [NAME...]",
           "Right-sized limits and requests for each workload, backtested",
           Concatenate({QueryOptions("14d"),
                        {PolicyOption(),
-                        FormatOption(", or the change to make: " + Join(ChangeFormats(), ", "))}}),
-          nullptr,
+                        FormatOption(", or the change to make: " + Join(ChangeFormats(), ", "))},
+                       EngineOptions()}),
+          RunAdvise,
           AnswerAdvise};
 }
 

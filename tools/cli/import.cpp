@@ -80,7 +80,11 @@ void RefuseImportFlags(const Arguments& arguments, const std::vector<std::string
 const ImportFormat& ImportFormatOf(const Arguments& arguments) {
   std::vector<std::string> names;
   for (const ImportFormat& each : ImportFormats()) names.push_back(each.name);
-  return *std::ranges::find(ImportFormats(), arguments.Choice("from", names), &ImportFormat::name);
+  const bool is_engine =
+      !arguments.Has("from") && std::ranges::any_of(arguments.operands, IsServerUrl);
+  return *std::ranges::find(ImportFormats(),
+                            is_engine ? "prometheus" : arguments.Choice("from", names),
+                            &ImportFormat::name);
 }
 
 ImportRequest ImportRequestOf(const ImportFormat& format, const Arguments& arguments) {
@@ -148,7 +152,7 @@ Command ImportCommand() {
           {{{"db", "FILE", "The database to create or add to (required); not a recording"},
             {"from", "FORMAT",
              "csv (default; JSON lines too), docker-stats, sacct, gwa, prometheus (saved "
-             "query_range replies, or a server's URL) or headroom. A FILE may be a folder, or - "
+             "replies; the default for an engine's URL) or headroom. A FILE may be a folder, or - "
              "for stdin. Limits: 1Mi a line, 64Gi a file"},
             {"column", "NAME=HEADER[*FACTOR]",
              "Read one of export's columns, or label.KEY, from the column with this header", true},
@@ -165,7 +169,8 @@ Command ImportCommand() {
             {"zone", "ZONE",
              "Of times without one: UTC (default), local (sacct's default), +01:00 or "
              "Europe/Berlin"}},
-           FetchOptions()}),
+           FetchOptions(),
+           EngineAccessOptions()}),
       RunImport};
 }
 

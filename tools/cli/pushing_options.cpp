@@ -18,17 +18,23 @@ Options PushFlags(const std::string& prefix) {
           {prefix + "label", "KEY=VALUE", "Add this to every series, such as cluster=eu1", true}};
 }
 
+std::vector<std::string> HttpHeadersOf(const Arguments& arguments, const std::string& option) {
+  std::vector<std::string> headers;
+  for (const auto& [name, value] : arguments.Pairs(option)) {
+    // The value is not repeated, since it may be a secret.
+    if (LabelName(name) != ReplaceAll(name, "-", "_") || Printable(value) != value) {
+      throw UsageError(fmt::format("--{} {} is not fit for an HTTP header", option, name));
+    }
+    headers.push_back(fmt::format("{}: {}", name, value));
+  }
+  return headers;
+}
+
 PushOptions PushOptionsOf(const Arguments& arguments, const std::string& prefix,
                           std::filesystem::path database) {
   PushOptions options{std::move(database), arguments.Text(prefix + "url").value_or(""),
                       arguments.File(prefix + "token-file"), arguments.File(prefix + "ca-file")};
-  for (const auto& [name, value] : arguments.Pairs(prefix + "header")) {
-    // The value is not repeated, since it may be a secret.
-    if (LabelName(name) != ReplaceAll(name, "-", "_") || Printable(value) != value) {
-      throw UsageError(fmt::format("--{}header {} is not fit for an HTTP header", prefix, name));
-    }
-    options.headers.push_back(fmt::format("{}: {}", name, value));
-  }
+  options.headers = HttpHeadersOf(arguments, prefix + "header");
   for (const auto& [key, value] : arguments.Pairs(prefix + "label")) {
     if (LabelName(key) != key || std::isdigit(key.front()) != 0 || key.starts_with("__") ||
         value.empty()) {

@@ -10,4 +10,7 @@ Options PushFlags(const std::string& prefix);
 PushOptions PushOptionsOf(const Arguments& arguments, const std::string& prefix,
                           std::filesystem::path database);
 
+// Each NAME=VALUE of the option, as "Name: value".
+std::vector<std::string> HttpHeadersOf(const Arguments& arguments, const std::string& option);
+
 }  // namespace headroom

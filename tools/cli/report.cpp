@@ -3,15 +3,19 @@
 #include <algorithm>
 #include <fstream>
 
+#include "recorder/ingest/prometheus/request.h"
 #include "recorder/os/log.h"
 #include "recorder/os/partial_file.h"
 #include "schema/model/quantity.h"
 #include "schema/model/text.h"
+#include "tools/cli/engine_answer.h"
 #include "tools/cli/shared_options.h"
 #include "tools/reports/capacity.h"
 
 namespace headroom {
 namespace {
+
+constexpr int64_t kReportWindowMs = 30 * kDayMs;
 
 std::string ReportFormatOf(const Arguments& arguments) {
   if (arguments.Has("format")) {
@@ -58,17 +62,20 @@ bool IsForTerminal(const Arguments& arguments) {
   return !arguments.Has("output") || arguments.File("output") == "-";
 }
 
+CapacityRequest CapacityRequestOf(const Arguments& arguments) {
+  return {.by = arguments.Text("by").value_or(""),
+          .policy = AdvicePolicyOf(arguments),
+          .node_size = {arguments.SizeBytes("node-memory", kMiB), arguments.Cores("node-vcores")},
+          .prices = PricesOf(arguments),
+          .plots = ReportFormatOf(arguments) == "html"};
+}
+
 std::string AnswerReport(const Arguments& arguments) {
   const std::string format = ReportFormatOf(arguments);
-  const CapacityRequest request{
-      .by = arguments.Text("by").value_or(""),
-      .policy = AdvicePolicyOf(arguments),
-      .node_size = {arguments.SizeBytes("node-memory", kMiB), arguments.Cores("node-vcores")},
-      .prices = PricesOf(arguments),
-      .plots = format == "html"};
+  const CapacityRequest request = CapacityRequestOf(arguments);
   const Selection selection = SelectionOf(arguments);
   CapacityReport report;
-  WithFleet(arguments, 30 * kDayMs, [&](Fleet& fleet, const Window& window) {
+  WithFleet(arguments, kReportWindowMs, [&](Fleet& fleet, const Window& window) {
     report = QueryCapacity(fleet, window, selection, request);
   });
   // With no --format to check, the default output carries the terminal's style.
@@ -77,14 +84,21 @@ std::string AnswerReport(const Arguments& arguments) {
 
 int RunReport(const Arguments& arguments) {
   const std::string file = arguments.File("output");
-  if (IsForTerminal(arguments)) {
-    Print(AnswerReport(arguments));
-  } else if (IsPartOfDatabase(file)) {
+  if (!std::ranges::all_of(arguments.operands, IsServerUrl)) {
+    throw UsageError(
+        fmt::format("report takes only options and a URL, not '{}': see `headroom report --help`",
+                    *std::ranges::find_if_not(arguments.operands, IsServerUrl)));
+  }
+  if (!IsForTerminal(arguments) && IsPartOfDatabase(file)) {
     throw Error(
         fmt::format("{} belongs to a database: give -o another name, such as report.html", file));
-  } else {
-    SaveReport(file, AnswerReport(arguments));
   }
+  // A wrong flag must not wait for the engine.
+  std::ignore = std::pair(CapacityRequestOf(arguments), SelectionOf(arguments));
+  WithEngineOrFiles(arguments, kReportWindowMs, [&](const Arguments& on_files) {
+    IsForTerminal(arguments) ? Print(AnswerReport(on_files))
+                             : SaveReport(file, AnswerReport(on_files));
+  });
   return 0;
 }
 
@@ -93,7 +107,7 @@ int RunReport(const Arguments& arguments) {
 Command ReportCommand() {
   return {
       "report",
-      "",
+      "[URL]",
       "The capacity report: waste, risk, peaks, and when the machines run out",
       Concatenate(
           {QueryOptions("30d"),
@@ -105,7 +119,8 @@ Command ReportCommand() {
             PolicyOption(),
             FormatOption(", markdown, html"),
             {"output", "FILE", "Write it here; .html, .md, .json or .csv sets the format", false,
-             'o'}}}),
+             'o'}},
+           EngineOptions()}),
       RunReport,
       [](const Arguments& arguments, const Sink& sink) { sink(AnswerReport(arguments)); }};
 }

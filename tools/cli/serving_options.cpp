@@ -7,17 +7,21 @@
 #include "recorder/os/log.h"
 #include "schema/model/error.h"
 #include "schema/model/text.h"
+#include "tools/cli/engine_answer.h"
 
 namespace headroom {
 namespace {
 
-// Every option but those that name a file or choose the format, and `name` for the operands.
+// Every option but those that name a file or an engine or choose the format, and `name` for the
+// operands.
 Options ParametersOf(const Command& command) {
   Options parameters = command.options;
-  std::erase_if(parameters, [](const Option& option) {
-    return option.value_name == "FILE" || option.name == "format";
+  std::erase_if(parameters, [of_engine = EngineOptions()](const Option& option) {
+    return option.value_name == "FILE" || option.name == "format" ||
+           std::ranges::count(of_engine, option.name, &Option::name) > 0;
   });
-  if (!command.operands.empty()) parameters.push_back({"name", "NAME", "", true});
+  if (command.operands.find("NAME") != std::string::npos)
+    parameters.push_back({"name", "NAME", "", true});
   return parameters;
 }
 

@@ -28,12 +28,7 @@ std::string Environment(const char* name) {
 
 // One file for each host, since homes are often shared over NFS.
 fs::path UserDatabase() {
-  fs::path state = Environment("XDG_STATE_HOME");
-  if (!state.is_absolute()) {
-    if (Environment("HOME").empty()) throw UsageError("HOME is not set: give --db FILE");
-    state = fs::path(Environment("HOME")) / ".local/state";
-  }
-  return state / "headroom" / (ReadHostName(Directory("/")) + ".db");
+  return UserFolder("XDG_STATE_HOME", ".local/state") / (ReadHostName(Directory("/")) + ".db");
 }
 
 fs::path ChooseDatabase(const Arguments& arguments, int needed_access) {
@@ -53,6 +48,17 @@ Style TerminalStyle() {
 }
 
 }  // namespace
+
+fs::path UserFolder(const char* variable, const char* below_home) {
+  fs::path folder = Environment(variable);
+  if (!folder.is_absolute()) {
+    if (Environment("HOME").empty()) {
+      throw UsageError(fmt::format("HOME is not set: set it or {}, or give --db FILE", variable));
+    }
+    folder = fs::path(Environment("HOME")) / below_home;
+  }
+  return folder / "headroom";
+}
 
 bool IsAskedFor(const Arguments& arguments, const Options& group) {
   if (arguments.Has(group.front().name)) return true;

@@ -19,6 +19,9 @@ namespace headroom {
 // Whether the first of a group is given, without which the others do nothing.
 bool IsAskedFor(const Arguments& arguments, const Options& group);
 
+// Ours within the folder that an XDG variable names, or else within its default below $HOME.
+std::filesystem::path UserFolder(const char* variable, const char* below_home);
+
 Option DatabaseOption();
 // --db, $HEADROOM_DB, the system's file if this user can use it, or else one of the user's own.
 std::filesystem::path DatabaseOf(const Arguments& arguments);

@@ -44,12 +44,7 @@ Receiver::Receiver(PushOptions options) : options_(std::move(options)) {
     throw UsageError("push to an http or https URL, such as http://localhost:8428/api/v1/write");
   }
   name_ = url->origin + url->path;
-  destination_ = fmt::format("{}?{}", name_, url->query);
-  for (const std::string& header : options_.headers) {
-    const std::string name = ToLower(header.substr(0, header.find(':')));
-    if (name.ends_with("id") || name.find("tenant") != std::string::npos)
-      destination_ += " " + header;
-  }
+  destination_ = fmt::format("{}?{}{}", name_, url->query, TenantOf(options_.headers));
   if (!options_.token_file.empty()) ReadToken(options_.token_file);
   RequireReadableCertificates(options_.ca_file);
 }
@@ -73,7 +68,7 @@ Receiver::Attempt Receiver::Post(const std::string& body, const std::stop_token&
   } catch (const Error& failure) {
     return {Verdict::kOutage, failure.what()};
   }
-  const auto [status, trouble, retry_after_ms] = session_.Make(call, stop);
+  const auto [status, trouble, retry_after_ms, is_timeout] = session_.Make(call, stop);
   if (status == 0) return {Verdict::kOutage, trouble};
   if (status / 100 == 2) return {Verdict::kTaken};
   const std::string answer = fmt::format("it answered {} '{}'", status, Trim(reply));

@@ -24,7 +24,32 @@ constexpr protozero::pbf_tag_type kSampleTime = 2;
 
 using LabelView = std::pair<std::string_view, std::string_view>;
 
-std::string Compressed(const std::string& message) {
+using MessageFields = std::vector<protozero::data_view>;
+
+MessageFields FieldsOf(protozero::data_view message, protozero::pbf_tag_type tag) {
+  MessageFields fields;
+  for (protozero::pbf_reader reader(message); reader.next(tag);)
+    fields.push_back(reader.get_view());
+  return fields;
+}
+
+std::string MessageOf(std::span<const protozero::data_view> fields, protozero::pbf_tag_type tag) {
+  std::string message;
+  protozero::pbf_writer writer(message);
+  for (const protozero::data_view field : fields) writer.add_message(tag, field);
+  return message;
+}
+
+std::vector<std::string> HalvesOf(std::span<const protozero::data_view> fields,
+                                  protozero::pbf_tag_type tag) {
+  if (fields.size() < 2) return {};
+  const size_t middle = fields.size() / 2;
+  return {MessageOf(fields.first(middle), tag), MessageOf(fields.subspan(middle), tag)};
+}
+
+}  // namespace
+
+std::string CompressedRequest(const std::string& message) {
   std::string body;
   snappy::Compress(message.data(), message.size(), &body);
   return body;
@@ -53,31 +78,6 @@ void AppendSeries(std::string& message, const Family& family, const Labels& labe
   }
 }
 
-using MessageFields = std::vector<protozero::data_view>;
-
-MessageFields FieldsOf(protozero::data_view message, protozero::pbf_tag_type tag) {
-  MessageFields fields;
-  for (protozero::pbf_reader reader(message); reader.next(tag);)
-    fields.push_back(reader.get_view());
-  return fields;
-}
-
-std::string MessageOf(std::span<const protozero::data_view> fields, protozero::pbf_tag_type tag) {
-  std::string message;
-  protozero::pbf_writer writer(message);
-  for (const protozero::data_view field : fields) writer.add_message(tag, field);
-  return message;
-}
-
-std::vector<std::string> HalvesOf(std::span<const protozero::data_view> fields,
-                                  protozero::pbf_tag_type tag) {
-  if (fields.size() < 2) return {};
-  const size_t middle = fields.size() / 2;
-  return {MessageOf(fields.first(middle), tag), MessageOf(fields.subspan(middle), tag)};
-}
-
-}  // namespace
-
 void EncodeWriteRequests(std::span<const PointsOfGroup> groups, const Labels& common,
                          const std::function<void(const std::string&)>& send) {
   std::string message;
@@ -94,11 +94,11 @@ void EncodeWriteRequests(std::span<const PointsOfGroup> groups, const Labels& co
       if (group.by_family[family].empty()) continue;
       AppendSeries(message, Families()[family], labels, group.by_family[family]);
       if (message.size() < kRequestBytes) continue;
-      send(Compressed(message));
+      send(CompressedRequest(message));
       message.clear();
     }
   }
-  if (!message.empty()) send(Compressed(message));
+  if (!message.empty()) send(CompressedRequest(message));
 }
 
 std::vector<std::string> HalveWriteRequest(const std::string& body) {
@@ -113,10 +113,10 @@ std::vector<std::string> HalveWriteRequest(const std::string& body) {
       protozero::pbf_writer(halves.emplace_back()).add_message(kRequestSeries, labels + samples);
     }
   }
-  std::ranges::transform(halves, halves.begin(), Compressed);
+  std::ranges::transform(halves, halves.begin(), CompressedRequest);
   return halves;
 }
 
-std::string EmptyWriteRequest() { return Compressed(""); }
+std::string EmptyWriteRequest() { return CompressedRequest(""); }
 
 }  // namespace headroom

@@ -9,6 +9,11 @@
 
 namespace headroom {
 
+// Adds one series to a WriteRequest message, which CompressedRequest makes a body of.
+void AppendSeries(std::string& message, const Family& family, const Labels& labels,
+                  std::span<const SeriesPoint> points);
+std::string CompressedRequest(const std::string& message);
+
 // Remote write 1.0: WriteRequest messages in Snappy's block format, each small enough for a proxy's
 // usual limit. They must be sent in the order of the calls. A series' own labels beat `common`.
 void EncodeWriteRequests(std::span<const PointsOfGroup> groups, const Labels& common,

@@ -238,8 +238,11 @@ Document CapacityDocument(const CapacityReport& report) {
   filters.reserve(report.filters.size());
   for (const auto& [key, value] : report.filters)
     filters.push_back(fmt::format("{}={}", key, value));
+  const int64_t resolution_ms = report.plan.resolution_ms;
+  const std::string resolution =
+      resolution_ms >= kHourMs ? ", resolution " + FormatDuration(resolution_ms) : "";
   Document document{"Capacity report" + (filters.empty() ? "" : " for " + Join(filters, ", ")),
-                    fmt::format("{}, {}, {}", FormatWindow(report.plan.window),
+                    fmt::format("{}{}, {}, {}", FormatWindow(report.plan.window), resolution,
                                 Counted(static_cast<double>(report.workloads.size()), "workload"),
                                 Counted(static_cast<double>(report.nodes.size()), "node")),
                     {{"Findings", CapacityFindings(report), true}}};

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "recorder/store/process_lists.h"
+#include "schema/db/file_state.h"
 #include "schema/db/layout.h"
 #include "schema/db/rollup_row.h"
 #include "schema/db/totals_row.h"
@@ -29,6 +30,7 @@ class SampleMerger {
         db_(db),
         series_(series),
         result_(result),
+        source_is_imported_(IsImported(source)),
         source_denominators_(source),
         denominators_(db) {
     int64_t expired_ms = kAllTime.from_ms;
@@ -103,8 +105,10 @@ class SampleMerger {
                  RowId(tick.Int(0), kLastSeriesId))
             .has_value();
     std::optional<int64_t> copy;
+    bool has_samples = false;
     for (const Subject subject : kSubjects) {
       ReadSamples(source_, subject, tick.Int(0), AllSeries(), [&](SampleRow& row) {
+        has_samples = true;
         const MergedSeries& series = SeriesOf(subject).at(row.series_id);
         const bool held = Overlaps(series.claim.duplicate, {unix_ms - 1, unix_ms});
         if (subject == Subject::kContainer) ++(held ? result_.rows_held : result_.rows_added);
@@ -124,6 +128,12 @@ class SampleMerger {
           gain.AddToHistograms(row.sample);
         });
       });
+    }
+    // A summary's ticks have no samples, and readers need them for its newest time.
+    if (!has_samples && source_is_imported_ &&
+        !db_.Int("SELECT 1 FROM _tick WHERE unix_ms = ? AND node = ?", unix_ms,
+                 SeriesOf(Subject::kNode).at(tick.Int(1)).row)) {
+      CopyTick(tick);
     }
   }
 
@@ -223,6 +233,7 @@ class SampleMerger {
   Connection& db_;
   const MergedSeriesMap& series_;
   ImportResult& result_;
+  bool source_is_imported_;
   DenominatorCache source_denominators_;
   DenominatorCache denominators_;
   std::map<Tier, int64_t> whole_after_ms_;  // The source has lost none of the tier's later rows.

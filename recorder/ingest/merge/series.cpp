@@ -148,6 +148,11 @@ bool CopyIdentity(Connection& source, Connection& db, int64_t source_row, int64_
   to.Bind(row);
   to.Next();
   WriteEnding(db, row, ending);
+  // An import's lease holds in any file. That of `run` or `watch` goes with its latest sample.
+  db.Run(
+      "UPDATE _container SET lease_ms = ? WHERE id = ?",
+      source.Int("SELECT lease_ms FROM _container WHERE id = ? AND heard_ms IS NULL", source_row),
+      row);
   return true;
 }
 

@@ -1,6 +1,7 @@
 #include "recorder/ingest/prometheus/own_series.h"
 
 #include <cmath>
+#include <tuple>
 
 #include "schema/model/limits.h"
 
@@ -23,7 +24,8 @@ Identity IdentityOfOwnSeries(const Labels& labels) {
     if (key == "runtime") identity.runtime = value;
     if (key == "id") identity.cgroup = value;
     if (key == "image" && value != "unknown") identity.image = value;
-    if (key == "namespace" || key == "pod" || key == "container") identity.labels[key] = value;
+    if (key == "cluster" || key == "namespace" || key == "pod" || key == "container")
+      identity.labels[key] = value;
     if (key.starts_with(kPrefix)) identity.labels[key.substr(kPrefix.size())] = value;
     if (key == "parent_id") identity.parent_id = value;
   }
@@ -36,12 +38,14 @@ bool IsOwnSample(const StagedRow& use, bool run_had_memory) {
          (run_had_memory ? cores > 0 : cores.has_value());
 }
 
-void SettleOwnLimits(const StagedRow& in_effect, const Identity& identity, StagedRow& row) {
+void SettleOwnLimits(std::optional<double> memory_limit_bytes,
+                     std::optional<double> cpu_limit_cores, const Identity& identity,
+                     StagedRow& row) {
   using enum Slot;
   constexpr double kQuotaGrainCores = 1e-5;
-  for (const auto& [amount, state] :
-       {std::pair(kMemoryLimit, kMemoryState), std::pair(kCpuLimit, kCpuState)}) {
-    const std::optional<double> limit = in_effect.Get(amount);
+  for (const auto& [limit, amount, state] :
+       {std::tuple(memory_limit_bytes, kMemoryLimit, kMemoryState),
+        std::tuple(cpu_limit_cores, kCpuLimit, kCpuState)}) {
     if (!limit) continue;
     const bool is_own = std::abs(*limit - row.Get(amount).value_or(0)) < kQuotaGrainCores;
     row.Set(amount, *limit);

@@ -13,6 +13,8 @@ Identity IdentityOfOwnSeries(const Labels& labels);
 // last, and an engine repeats scraped ones for minutes. Its gauges end with it.
 bool IsOwnSample(const StagedRow& use, bool run_had_memory);
 // `row` has the container's own limits, as cAdvisor gives them, and gets those in effect.
-void SettleOwnLimits(const StagedRow& in_effect, const Identity& identity, StagedRow& row);
+void SettleOwnLimits(std::optional<double> memory_limit_bytes,
+                     std::optional<double> cpu_limit_cores, const Identity& identity,
+                     StagedRow& row);
 
 }  // namespace headroom

@@ -16,6 +16,7 @@ namespace {
 constexpr size_t kDeepestReply = 12;
 constexpr size_t kMostPointsInSeries = 4'000'000;
 constexpr size_t kMostLabelsInSeries = 1000;
+constexpr size_t kMostWarnings = 5;
 
 // The file's bytes for the parser, which would otherwise gather a token of any length.
 class ReplyBytes {
@@ -75,18 +76,22 @@ class ReplyBytes {
 // {"data": {"result": [{"metric": {"pod": "a"}, "values": [[1700000000, "1.5"]]}]}}
 class ReplyParser final : public nlohmann::json_sax<nlohmann::json> {
  public:
-  ReplyParser(ReplyBytes& bytes, const PrometheusVisitor& visit) : bytes_(bytes), visit_(visit) {}
+  ReplyParser(ReplyBytes& bytes, const PrometheusVisitor& visit, std::set<std::string>& warnings)
+      : bytes_(bytes), visit_(visit), warnings_(warnings) {}
 
   void RequireSuccess() const {
     if (!failure_.empty()) {
-      bytes_.Reject(fmt::format("Prometheus answered '{}': try a shorter range or a longer step",
+      bytes_.Reject(fmt::format("Prometheus answered '{}': try a shorter range",
                                 Shorten(Printable(failure_), 200)));
     }
     if (!has_result_) RejectShape();
   }
 
   bool null() override { return true; }
-  bool boolean(bool /*flag*/) override { return true; }
+  bool boolean(bool flag) override {
+    if (flag && keys_.size() == 1 && keys_[0] == "isPartial") warnings_.insert("partial response");
+    return true;
+  }
   bool binary(binary_t& /*bytes*/) override { return true; }
   bool number_integer(number_integer_t number) override {
     return Number(static_cast<double>(number));
@@ -100,6 +105,11 @@ class ReplyParser final : public nlohmann::json_sax<nlohmann::json> {
   bool string(string_t& text) override {
     bytes_.EndToken();
     if (keys_.size() == 1 && keys_[0] == "error") failure_ = text;
+    // Those of PromQL itself are hints about the query, with a whole reply.
+    if (keys_.size() == 2 && keys_[0] == "warnings" && !text.starts_with("PromQL ") &&
+        warnings_.size() < kMostWarnings) {
+      warnings_.insert(Shorten(Printable(text), 200));
+    }
     if (InSeries("metric")) labels_[keys_.back()] = text;
     if (labels_.size() > kMostLabelsInSeries) RejectShape();
     if (!InPoint()) return true;
@@ -160,7 +170,7 @@ class ReplyParser final : public nlohmann::json_sax<nlohmann::json> {
         bytes_.Reject("a time is not in Unix seconds between 1970 and 2200: correct it");
       }
       unix_ms_ = std::llround(number * kSecondMs);
-    } else if (std::isfinite(number)) {
+    } else {
       points_.push_back({*unix_ms_, number});
     }
     if (points_.size() > kMostPointsInSeries) {
@@ -173,6 +183,7 @@ class ReplyParser final : public nlohmann::json_sax<nlohmann::json> {
 
   ReplyBytes& bytes_;
   const PrometheusVisitor& visit_;
+  std::set<std::string>& warnings_;
   std::vector<std::string> keys_;  // The current one at each depth; empty in a list.
   Labels labels_;
   std::vector<PrometheusPoint> points_;
@@ -183,16 +194,18 @@ class ReplyParser final : public nlohmann::json_sax<nlohmann::json> {
 
 }  // namespace
 
-void ReadPrometheusReplies(const InputFile& file, const PrometheusVisitor& visit,
-                           const ImportProgress& progress) {
+std::set<std::string> ReadPrometheusReplies(const InputFile& file, const PrometheusVisitor& visit,
+                                            const ImportProgress& progress) {
   ReplyBytes bytes(file, progress);
+  std::set<std::string> warnings;
   do {
-    ReplyParser parser(bytes, visit);
+    ReplyParser parser(bytes, visit, warnings);
     nlohmann::json::sax_parse(ReplyBytes::Iterator{&bytes}, ReplyBytes::Iterator{&bytes}, &parser,
                               nlohmann::json::input_format_t::json, false);
     parser.RequireSuccess();
     while (!bytes.AtEnd() && static_cast<unsigned char>(bytes.Peek()) <= ' ') bytes.Advance();
   } while (!bytes.AtEnd());
+  return warnings;
 }
 
 }  // namespace headroom

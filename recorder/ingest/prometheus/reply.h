@@ -2,23 +2,22 @@
 
 #include <cstdint>
 #include <functional>
-#include <span>
+#include <set>
+#include <string>
 
 #include "recorder/ingest/input_file.h"
 #include "recorder/ingest/options.h"
+#include "recorder/ingest/prometheus/points.h"
 #include "schema/model/identity.h"
 
 namespace headroom {
 
-struct PrometheusPoint {
-  int64_t unix_ms = 0;
-  double value = 0;
-};
-using PrometheusVisitor = std::function<void(const Labels&, std::span<const PrometheusPoint>)>;
+using PrometheusVisitor = std::function<void(const Labels&, PrometheusPoints)>;
 
-// Streams the series of one query_range reply, or of several end to end. Points that are not
-// finite are left out. Throws Error for anything else, and for a reply that reports a failure.
-void ReadPrometheusReplies(const InputFile& file, const PrometheusVisitor& visit,
-                           const ImportProgress& progress);
+// Streams the series of one reply to a query, or of several end to end, and returns the engine's
+// warnings: with any, series may be missing. Throws Error for anything but such a reply, and for
+// one that reports a failure.
+std::set<std::string> ReadPrometheusReplies(const InputFile& file, const PrometheusVisitor& visit,
+                                            const ImportProgress& progress);
 
 }  // namespace headroom

@@ -2,86 +2,64 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
-#include <span>
+#include <set>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
-#include "recorder/ingest/prometheus/reply.h"
-#include "recorder/ingest/prometheus/series.h"
-#include "recorder/ingest/staging.h"
+#include "recorder/ingest/prometheus/reductions.h"
+#include "recorder/ingest/prometheus/runs.h"
 
 namespace headroom {
 
-// Turns series, which may come in any order and in pieces, into one row per container and time.
+// Turns series, which may come in any order and in pieces, into the rows of containers and nodes.
 class PrometheusSource {
  public:
-  explicit PrometheusSource(Staging& staging)
-      : staging_(staging), points_(staging.scratch_folder()) {}
+  // How the series so far are labelled, which tells what else to ask their engine.
+  struct Labelling {
+    std::map<Exporter, std::set<std::string>> target_labels;
+    bool has_containers = false;
+    bool needs_unlabelled = false;  // Some use is in series without the label `container`.
+    CpuCounters cpu_counters;
+  };
 
-  void Add(const Labels& labels, std::span<const PrometheusPoint> points);
-  // Points up to `after_ms` only give the counters their start. Throws Error if there is no row.
-  void Stage(const ImportOptions& options, int64_t after_ms, const ImportProgress& progress);
+  explicit PrometheusSource(Staging& staging)
+      : staging_(staging),
+        queue_(staging.scratch_folder()),
+        machines_(queue_, staging),
+        runs_(queue_, pod_states_, machines_, staging) {}
+
+  // The label __name__ tells the metric.
+  void Add(const Labels& labels, PrometheusPoints points);
+  // The metric must outlive this source.
+  void AddAs(const PrometheusMetric& metric, const Labels& labels, PrometheusPoints points);
+  // For a series whose points go elsewhere.
+  void NoteTarget(Exporter exporter, const SeriesOrigin& origin);
+  [[nodiscard]] Labelling labelling() const;
+  [[nodiscard]] bool has_use() const { return has_use_; }
+
+  // Adds what the user should know to the staging's notes. Throws Error if no series had any use.
+  void Stage(const StageRules& rules, const ImportProgress& progress);
 
  private:
-  // What kube-state-metrics says of a pod, and the traffic of the network that its containers
-  // share.
-  struct Pod {
-    std::string node;
-    std::string owner;
-    bool on_host_network = false;
-    StagedRow traffic;
-  };
-  // A container's place in a pod, or its name on a host, which its restarts share.
-  struct Place {
-    Pod* pod = nullptr;
-    StagedRow resources;
-    int64_t newest_start_ms = -1;
-  };
-  struct Run {
-    Identity identity;
-    SeriesOrigin origin;
-    Place* place = nullptr;
-    int64_t first_ms = INT64_MAX;
-    std::optional<uint32_t> series;
-    StagedRow use;
-    StagedRow specs;
-    StagedRow in_effect;
-    std::optional<double> cpu_period;
-    bool is_own = false;  // Its series are headroom's.
-    bool had_memory = false;
-    int64_t named_ms = -1;
-    int64_t taken_ms = -1;
-  };
-  struct Series {
-    const PrometheusMetric* metric = nullptr;
-    Slot slot = Slot::kIntervalMs;
-    StagedRow* target = nullptr;
-    Run* run = nullptr;
-    std::optional<PrometheusPoint> previous;
-    std::optional<PrometheusPoint> before_fall;
-    double top_rate = 0;
-    int64_t spacing_ms = 0;
-  };
-
-  std::optional<Series> Route(const PrometheusMetric& metric, const Labels& labels,
-                              const SeriesOrigin& origin, std::string& key);
-  Series RouteOwn(const PrometheusMetric& metric, const Labels& labels, const SeriesOrigin& origin,
-                  std::string& key);
-  static Series SeriesOfRun(const PrometheusMetric& metric, Run& run);
-  static std::optional<PrometheusPoint> Gain(Series& series, const PrometheusPoint& point);
-  void Take(Series& series, const PrometheusPoint& point);
-  void StageRow(Run& run, const ImportOptions& options);
+  PrometheusPoints Usable(const PrometheusMetric& metric, PrometheusPoints points);
+  void NoteLabelling(const PrometheusMetric& metric, const Labels& labels,
+                     const SeriesOrigin& origin);
+  [[nodiscard]] std::string WhatIsMissing() const;
+  void AddNotes();
 
   Staging& staging_;
-  RowSorter points_;
-  std::map<std::string, Pod> pods_;
-  std::map<std::string, Place> places_;
-  std::map<std::string, Run> runs_;
-  std::map<std::string, uint32_t> series_numbers_;
-  std::vector<Series> series_;
-  std::vector<Run*> sampled_;  // At the time being gathered.
+  PointQueue queue_;
+  PodStates pod_states_;
+  MachineSet machines_;
+  RunSet runs_;
+  Labelling labelling_;
+  std::vector<PrometheusPoint> usable_;
+  std::unordered_set<size_t> cgroups_left_out_;
+  std::set<std::string> unknown_metrics_;
   int64_t nameless_series_ = 0;
+  int64_t impossible_points_ = 0;
+  bool has_use_ = false;
 };
 
 }  // namespace headroom
