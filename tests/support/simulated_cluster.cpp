@@ -128,6 +128,9 @@ class SimulatedWorkload {
                                  {"name", id},
                                  {"image", "example.org/" + name_},
                                  {"id", pod_cgroup_["id"] + "/" + id}});
+    if (!shape_.has_ids) {
+      for (const char* label : {"id", "name"}) cgroup_.erase(label);
+    }
     read_ms_ = start_ms;
     next_read_ms_ = start_ms + (5 * kSecondMs);
     cpu_s_ = peak_bytes_ = 0;

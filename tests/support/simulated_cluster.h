@@ -29,6 +29,7 @@ struct ClusterShape {
   int64_t rollout_ms = 84 * kHourMs;
   bool has_pod_cgroups = true;  // As a kubelet has, unless the scraper drops their series.
   bool has_start_times = true;  // The same.
+  bool has_ids = true;          // The labels id and name, which tell a restart from the run before.
   bool has_more_use = false;    // The parts of memory, disk, network and threads.
   bool has_exit_times = true;   // As kube-state-metrics has in newer versions.
 };

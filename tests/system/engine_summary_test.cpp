@@ -8,6 +8,7 @@
 #include "schema/model/quantity.h"
 #include "schema/model/text.h"
 #include "tests/support/engine_fixture.h"
+#include "tests/support/history_builder.h"
 #include "tests/support/simulated_cluster.h"
 
 namespace headroom {
@@ -90,10 +91,12 @@ void ExpectSameAdvice(const Json& actual, const Json& expected, double limit_sla
 
 TEST_P(ClusterInEngine, ASummaryGivesWhatTheSamplesGiveAtAnyScrapeInterval) {
   const Engine engine = Start();
-  std::vector shapes{Shape("s10", 10), Shape("s30", 30), Shape("s60", 60), Shape("s120", 120)};
+  std::vector shapes{Shape("s10", 10), Shape("s30", 30), Shape("s60", 60), Shape("s120", 120),
+                     Shape("bare", 30)};
   shapes[1].has_exit_times = shapes[3].has_exit_times = false;
   shapes[2].has_pod_cgroups = shapes[3].has_pod_cgroups = false;
   shapes[2].has_start_times = shapes[3].has_start_times = false;
+  shapes[4].has_ids = shapes[4].has_pod_cgroups = false;
   shapes[2].has_more_use = true;
   const std::vector<ClusterFacts> facts = UploadClusters(engine, shapes);
   for (size_t cluster = 0; cluster < shapes.size(); ++cluster) {
@@ -160,6 +163,27 @@ TEST_P(ClusterInEngine, ALaterSummaryAddsOnlyWhatIsNew) {
     EXPECT_EQ(HeadroomJson({command, "--db", folder / "merged.db"}),
               HeadroomJson({command, "--db", folder / "parts.db"}));
   }
+}
+
+TEST_P(ClusterInEngine, WhatWasPushedIsSummarizedWithItsResize) {
+  const Engine engine = Start();
+  HistoryBuilder builder(folder / "recorded.db");
+  builder.clock.now.unix_ms = kEndMs - (6 * kHourMs);
+  builder.Start("web").limits.memory_bytes = Limit::Own(kGiB);
+  builder.TickFor(3 * kHourMs, kMinuteMs);
+  builder["web"].limits.memory_bytes = Limit::Own(2 * kGiB);
+  builder.TickFor(3 * kHourMs, kMinuteMs);
+  ASSERT_EQ(RunProcess(Headroom({"push", "--once", "--db", folder / "recorded.db", "--url",
+                                 engine.write_url}))
+                .status,
+            0);
+  engine.Flush();
+  ImportInto("summary.db", engine, window_, {"--summarize"});
+  const std::string sql =
+      "SELECT container_id, samples, covered_s, round(cpu_core_seconds), memory_bytes_max FROM "
+      "containers;"
+      "SELECT valid_from, memory_limit_bytes FROM limits ORDER BY 1";
+  EXPECT_EQ(Sqlite(folder / "summary.db", sql), Sqlite(folder / "recorded.db", sql));
 }
 
 TEST_P(ClusterInEngine, AdviseAndReportTakeTheUrlOfAnEngineThatRefusesLargeQueries) {

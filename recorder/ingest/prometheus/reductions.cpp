@@ -11,19 +11,20 @@ using Reductions = std::vector<Reduction>;
 
 // It reaches back into the hour before, or a change between two hours would show in neither.
 constexpr const char* kHoursWithChange = "changes(SERIES[65m]) > 0";
-constexpr const char* kCountOfSamples = "count_over_time(SERIES[1h])";
+// In Prometheus 2 a range includes its start, so a sample on the hour would count in two hours.
+constexpr const char* kCountOfSamples = "count_over_time(SERIES[3599999ms])";
 constexpr std::string_view kWithoutParts =
     "sum without (cpu, core, mode, device, nic, disk, volume)";
 
 Reductions ReduceMemory() {
-  return {{"round(avg_over_time(SERIES[1h]))", SlotFor(Metric::kMemory)},
+  return {{"round(avg_over_time(SERIES[3599999ms]))", SlotFor(Metric::kMemory)},
           {"min_over_time(SERIES[1h])", Slot::kMemoryMin},
           {"max_over_time(SERIES[1h])", Slot::kMemoryMax},
           {kCountOfSamples, Slot::kSamples}};
 }
 
 // irate divides by the real time between two samples, as an import of the samples does. Drawing
-// some rates costs the engine a tenth of what computing three percentiles of them all does.
+// some rates costs the engine far less than computing percentiles of them all.
 void AddCpuRates(bool sums_parts, Reductions& reductions) {
   const std::string rate =
       sums_parts ? fmt::format("{} (irate(SERIES[5m]))", kWithoutParts) : "irate(SERIES[5m])";
@@ -78,7 +79,7 @@ std::vector<Reduction> ReductionsOf(const PrometheusMetric& metric, const CpuCou
       if (metric.slot == Slot::kStartedMs || metric.slot == Slot::kCpuPeriod) return {};
       if (metric.name != "kube_node_status_capacity") return {{kHoursWithChange}};
       return {{kHoursWithChange},
-              {"max without (resource, unit) (count_over_time(SERIES[1h]))", Slot::kSamples}};
+              {fmt::format("max without (resource, unit) ({})", kCountOfSamples), Slot::kSamples}};
     case kRestarts:
     case kLastEndTime:
       return {{kHoursWithChange}};
