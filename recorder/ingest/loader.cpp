@@ -36,6 +36,9 @@ class StagedLoader {
     RunWriter* run = runs_[row.series].get();
     PrescannedSeries& series = prescanned_[row.series];
     if (run == nullptr || IsHeld(row, series.held_to_ms)) return;
+    if (!row.Has(Slot::kStored) &&
+        Overlaps(series.held_at_other_times, {row.unix_ms - 1, row.unix_ms}))
+      return;
     if (row.Has(Slot::kSwitchedOff)) {
       run->SwitchOff();
       return;

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "recorder/ingest/unload.h"
 #include "schema/db/layout.h"
@@ -69,6 +70,12 @@ int64_t CountSamples(Connection& db, int64_t container, int64_t first_ms, int64_
           " WHERE t.unix_ms BETWEEN ? AND ?",
           kSeriesIdBits, container, first_ms, last_ms)
       .value_or(0);
+}
+
+// An engine's series may have been imported before at a query's steps, and must not count twice.
+bool HasSampleNear(Connection& db, const SeriesTally& tally, int64_t unix_ms) {
+  const int64_t reach_ms = tally.mean_interval_ms.value_or(0) * 3 / 4;
+  return CountSamples(db, tally.row, unix_ms - reach_ms, unix_ms + reach_ms) > 0;
 }
 
 void NoteRepeats(const RowSorter::Repeats& repeats, ImportResult& result) {
@@ -151,15 +158,21 @@ std::vector<PrescannedSeries> PrescanStaged(Connection& db, Staging& staging,
       tally.lacks_interval = true;
       if (tally.previous_ms) tally.steps.Add(row.unix_ms - *tally.previous_ms);
     }
-    tally.previous_ms = row.unix_ms;
+    const std::optional<int64_t> before_ms = std::exchange(tally.previous_ms, row.unix_ms);
     std::optional<int64_t>& first_ms = prescanned[row.series].first_ms;
     if (!IsHeld(row, tally.last_ms)) {
       first_ms = first_ms.value_or(row.unix_ms);
     } else if (row.unix_ms < tally.first_ms) {
       ++tally.rows_before;
+    } else if (CountSamples(db, tally.row, row.unix_ms, row.unix_ms) > 0) {
+      ++result.rows_held;
+    } else if (staging.containers()[row.series].lease_ms && HasSampleNear(db, tally, row.unix_ms)) {
+      ++result.rows_held;
+      Spans& held = prescanned[row.series].held_at_other_times;
+      if (held.empty() || held.back().to_ms != before_ms) held.push_back({row.unix_ms - 1});
+      held.back().to_ms = row.unix_ms;
     } else {
-      ++(CountSamples(db, tally.row, row.unix_ms, row.unix_ms) > 0 ? result.rows_held
-                                                                   : tally.rows_between);
+      ++tally.rows_between;
     }
   });
   NoteRepeats(repeats, result);

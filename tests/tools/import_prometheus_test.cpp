@@ -145,6 +145,18 @@ TEST_F(ImportFromPrometheus, RestartsWithoutAnIdAreRunsAlsoAcrossImports) {
       "1,0,0");
 }
 
+TEST_F(ImportFromPrometheus, TheSameSeriesAtOtherTimesCountsOnceAndFillsAGap) {
+  const auto one_core = [](int64_t first_s, size_t points) {
+    std::vector<double> seconds(points);
+    for (size_t index = 0; index < points; ++index)
+      seconds[index] = static_cast<double>(first_s + (60 * index));
+    return SeriesJson(kCpu, InPod("app"), seconds, kFirstPointS + first_s);
+  };
+  ImportSaved({one_core(0, 11), one_core(1800, 11)});
+  ImportSaved({one_core(13, 40)});
+  EXPECT_NEAR(SqliteNumber(dir_ / "a.db", "SELECT sum(cpu_core_seconds) FROM samples"), 2400, 60);
+}
+
 TEST_F(ImportFromPrometheus, AClusterThatIsImportedLaterKeepsApart) {
   for (const char* cluster : {"prod", "staging", "prod", "staging"}) {
     ImportSaved({SeriesJson(kMemory, InPod("app", {{"id", ""}, {"cluster", cluster}}), {1, 1})});
