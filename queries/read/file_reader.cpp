@@ -1,5 +1,6 @@
 #include "queries/read/file_reader.h"
 
+#include <fmt/core.h>
 #include <sqlite3.h>
 
 #include <algorithm>
@@ -67,6 +68,11 @@ Connection& FileReader::db() {
   return db;
 }
 
+void FileReader::Close() {
+  tick_readers_.clear();
+  db_.reset();
+}
+
 void FileReader::Suspend() {
   if (db_ && !outline_) {
     Nodes();
@@ -113,6 +119,15 @@ bool FileReader::IsIntact(const Segment& segment, bool with_histograms) {
             SpanMs(coarser), from_ms, to_ms, needs_hourly_histograms ? 1 : 0)
         .has_value();
   });
+}
+
+bool FileReader::HasPackedSamples(const Window& window) {
+  return db()
+      .Int(fmt::format("SELECT 1 FROM _tick t WHERE EXISTS (SELECT 1 FROM _pack)"
+                       " AND unix_ms > ? AND unix_ms <= ? AND {}",
+                       kIsPackedSql),
+           window.from_ms, window.to_ms)
+      .has_value();
 }
 
 std::optional<int64_t> FileReader::RawExpiredUpToMs(const Window& window) {

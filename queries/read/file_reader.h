@@ -11,7 +11,7 @@
 
 #include "queries/read/records.h"
 #include "schema/db/file_state.h"
-#include "schema/db/sample_row.h"
+#include "schema/db/packs.h"
 #include "schema/db/totals_row.h"
 
 namespace headroom {
@@ -30,7 +30,7 @@ class FileReader {
   FileReader& operator=(const FileReader&) = delete;
 
   // Frees the descriptors and the cache. The next call that needs the file opens it again.
-  void Close() { db_.reset(); }
+  void Close();
   // The same, after noting what planning asks of every file, which saves most of those openings.
   void Suspend();
 
@@ -46,6 +46,9 @@ class FileReader {
   [[nodiscard]] const Window& raw_times() const { return raw_times_; }
   // Whether retention removed samples while the file was closed.
   [[nodiscard]] bool has_expired_meanwhile() const { return has_expired_meanwhile_; }
+
+  // A sentence, if some packed samples that were asked for could not be read.
+  [[nodiscard]] const std::string& damage() const { return damage_; }
 
   // Nodes and runs: file_reader_runs.cpp.
 
@@ -76,7 +79,8 @@ class FileReader {
                   const Projection& projection, const RowVisitor& visit);
   // Visits the newest sample in a bucket, or the finest bucket around it that has not expired.
   void ReadNewest(Subject subject, const Segment& bucket, int64_t row, const RowVisitor& visit);
-  void ReadSamples(Subject subject, int64_t tick, SeriesRange rows,
+  // `rows` is in order, or empty for all.
+  void ReadSamples(Subject subject, int64_t tick, const std::vector<int64_t>& rows,
                    const std::function<void(SampleRow&)>& visit);
   std::optional<RolledTotals> ReadTotals(Subject subject, int64_t row);
   int64_t CountSamples(Subject subject, const Window& window, int64_t at_most);
@@ -91,6 +95,7 @@ class FileReader {
 
   // Whether none of the tier's data in the segment has expired.
   bool IsIntact(const Segment& segment, bool with_histograms);
+  bool HasPackedSamples(const Window& window);
   std::optional<int64_t> RawExpiredUpToMs(const Window& window);
   // Of the last tick up to the time, or 0.
   int64_t IntervalAtMs(int64_t at_ms);
@@ -125,10 +130,16 @@ class FileReader {
   const StoredNode& NodeAt(int64_t row);
   std::shared_ptr<const Limits> Interned(Limits limits);
   std::vector<MetricInfo> Project(Subject subject, const Projection& projection);
+  void NoteDamage();
 
   std::filesystem::path file_;
   CancellationCheck is_cancelled_;
   std::optional<Connection> db_;
+  DamagedChunks damaged_chunks_;
+  size_t described_chunks_ = 0;
+  std::string damage_;
+  // ReadSamples goes tick by tick, so it keeps its packs decoded. By subject, and whether for all.
+  std::map<std::pair<Subject, bool>, SampleReader> tick_readers_;
   TickMark newest_tick_;
   FileRank rank_;
   bool is_imported_ = false;

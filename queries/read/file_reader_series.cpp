@@ -3,41 +3,23 @@
 #include <algorithm>
 
 #include "queries/read/file_reader.h"
-#include "schema/db/layout.h"
+#include "schema/db/coarse_samples.h"
 #include "schema/db/rollup_row.h"
+#include "schema/db/slot_rows.h"
 
 namespace headroom {
 namespace {
 
-// Visits the wanted rows of one tick or bucket. It reads on through a few unwanted rows, and seeks
-// past more, so it is fast both for all of a slot's rows and for a few of thousands.
-template <typename Visit>
-void VisitSlot(Connection& db, const std::string& sql, int64_t slot,
-               std::span<const int64_t> wanted, const Visit& visit) {
-  constexpr int kRowsThatCostASeek = 3;
-  for (auto next = wanted.begin(); next != wanted.end();) {
-    Cursor rows = db.Query(sql, RowId(slot, *next), RowId(slot, wanted.back()));
-    for (int unwanted = 0; unwanted < kRowsThatCostASeek && next != wanted.end(); ++unwanted) {
-      if (!rows.Next()) return;
-      const int64_t series_id = SeriesIdOf(rows.Int(0));
-      if (*next < series_id) next = std::lower_bound(next, wanted.end(), series_id);
-      if (next == wanted.end() || *next != series_id) continue;
-      visit(static_cast<size_t>(next++ - wanted.begin()), rows);
-      unwanted = -1;
-    }
-  }
-}
-
-void VisitTicks(Connection& db, const SampleDecoder& decoder, Cursor ticks,
-                std::span<const int64_t> wanted, const FileReader::RowVisitor& visit) {
+void VisitTicks(SampleReader& samples, Cursor ticks, const FileReader::RowVisitor& visit) {
+  StoredRow row;
+  const SampleReader::Visitor give = [&](size_t position, SampleRow& stored) {
+    row.version = stored.version;
+    row.sample = &stored.sample;
+    visit(position, row);
+  };
   while (ticks.Next()) {
-    StoredRow row{.tick = ticks.Int(0), .end_ms = ticks.Int(1)};
-    VisitSlot(db, decoder.sql(), row.tick, wanted, [&](size_t position, const Cursor& cursor) {
-      SampleRow stored = decoder.Decode(cursor);
-      row.version = stored.version;
-      row.sample = &stored.sample;
-      visit(position, row);
-    });
+    row = {.tick = ticks.Int(0), .end_ms = ticks.Int(1)};
+    samples.Read(row.tick, give);
   }
 }
 
@@ -63,39 +45,57 @@ std::vector<MetricInfo> FileReader::Project(Subject subject, const Projection& p
   return metrics;
 }
 
+void FileReader::NoteDamage() {
+  if (std::exchange(described_chunks_, damaged_chunks_.size()) == damaged_chunks_.size()) return;
+  damage_ = DescribeLeftOut(db(), damaged_chunks_, file_);
+}
+
 void FileReader::ReadSeries(Subject subject, const Segment& segment, std::span<const int64_t> rows,
                             const Projection& projection, const RowVisitor& visit) {
+  if (rows.empty()) return;
   const auto [from_ms, to_ms] = segment.window;
   Connection& connection = db();
-  const SampleDecoder samples(subject, projection.metrics);
+  SampleReader samples(connection, subject, damaged_chunks_, projection.metrics,
+                       {rows.begin(), rows.end()});
   if (segment.tier == Tier::kRaw) {
-    VisitTicks(connection, samples,
+    VisitTicks(samples,
                connection.Query("SELECT id, unix_ms FROM _tick WHERE unix_ms > ? AND unix_ms <= ?"
                                 " ORDER BY 2",
                                 from_ms, to_ms),
-               rows, visit);
+               visit);
+    NoteDamage();
     return;
   }
   const RollupDecoder decoder(subject, segment.tier, Project(subject, projection),
                               projection.histograms);
   Summary summary;
-  for (Cursor ends = connection.Query("SELECT unix_ms FROM _bucket WHERE span_ms = ?"
+  for (Cursor ends = connection.Query("SELECT unix_ms, sample_slot FROM _bucket WHERE span_ms = ?"
                                       " AND unix_ms > ? AND unix_ms <= ? ORDER BY 1",
                                       SpanMs(segment.tier), from_ms, to_ms);
        ends.Next();) {
     StoredRow row{.tier = segment.tier, .end_ms = ends.Int(0), .rollup = &summary};
-    VisitSlot(connection, decoder.sql(), BucketOf(segment.tier, row.end_ms), rows,
-              [&](size_t position, const Cursor& cursor) {
-                decoder.Decode(cursor, summary);
-                row.version = summary.version;
-                visit(position, row);
-              });
+    const int64_t bucket = BucketOf(segment.tier, row.end_ms);
+    if (subject == Subject::kContainer && ends.MaybeInt(1)) {
+      for (const int64_t slot : CoarseSlotsOf(connection, bucket)) {
+        samples.Read(slot, [&](size_t position, SampleRow& coarse) {
+          SummarizeAlone(coarse, summary);
+          row.version = summary.version;
+          visit(position, row);
+        });
+      }
+      continue;
+    }
+    VisitSlot(connection, decoder.sql(), bucket, rows, [&](size_t position, const Cursor& cursor) {
+      decoder.Decode(cursor, summary);
+      row.version = summary.version;
+      visit(position, row);
+    });
   }
-  VisitTicks(connection, samples,
+  VisitTicks(samples,
              connection.Query("SELECT id, unix_ms FROM _tick WHERE id > ? AND +unix_ms > ?"
                               " AND +unix_ms <= ?",
                               rolled_tick_, from_ms, to_ms),
-             rows, visit);
+             visit);
 }
 
 void FileReader::ReadNewest(Subject subject, const Segment& bucket, int64_t row,
@@ -108,28 +108,39 @@ void FileReader::ReadNewest(Subject subject, const Segment& bucket, int64_t row,
           : end_ms;
   for (; tier != Tier::kFiveMinutes; tier = Finer(tier)) {
     const int64_t finer_ms = SpanMs(Finer(tier));
-    const std::optional<int64_t> finer_end_ms = db().Int(
+    const int64_t from_ms = end_ms - SpanMs(tier);
+    const int64_t to_ms = CeilTo(std::min(end_ms, last_ms), finer_ms);
+    std::optional<int64_t> finer_end_ms = db().Int(
         fmt::format(
             "SELECT b.unix_ms FROM _bucket b CROSS JOIN {} r ON r.id = (b.unix_ms / ?1 << ?2) + ?3"
             " WHERE b.span_ms = ?1 AND b.unix_ms > ?4 AND b.unix_ms <= ?5 ORDER BY 1 DESC",
             SeriesTable(subject, Finer(tier))),
-        finer_ms, kSeriesIdBits, row, end_ms - SpanMs(tier),
-        CeilTo(std::min(end_ms, last_ms), finer_ms));
+        finer_ms, kSeriesIdBits, row, from_ms, to_ms);
+    if (is_imported_ && subject == Subject::kContainer && tier == Tier::kHour) {
+      finer_end_ms =
+          std::max(finer_end_ms,
+                   db().Int(fmt::format("SELECT max(unix_ms) FROM ({}) CROSS JOIN _container_sample"
+                                        " ON id = (slot << ?3) + ?4",
+                                        kCoarseSlotsSql),
+                            from_ms, to_ms, kSeriesIdBits, row));
+    }
     if (!finer_end_ms) break;
     end_ms = *finer_end_ms;
   }
   bool is_found = false;
   if (tier == Tier::kFiveMinutes) {
-    VisitTicks(db(), SampleDecoder(subject, {}),
-               db().Query(fmt::format("SELECT t.id, t.unix_ms FROM _tick t CROSS JOIN {} s"
-                                      " ON s.id = (t.id << ?) + ? WHERE t.unix_ms > ? AND"
-                                      " t.unix_ms <= ? ORDER BY t.unix_ms DESC, t.id DESC LIMIT 1",
-                                      SeriesTable(subject, Tier::kRaw)),
-                          kSeriesIdBits, row, end_ms - SpanMs(tier), std::min(end_ms, last_ms)),
-               {&row, 1}, [&](size_t position, StoredRow& newest) {
-                 is_found = true;
-                 visit(position, newest);
-               });
+    SampleReader samples(db(), subject, damaged_chunks_, {}, {row});
+    for (Cursor tick = db().Query("SELECT id, unix_ms FROM _tick WHERE unix_ms > ? AND unix_ms <= ?"
+                                  " ORDER BY 2 DESC, 1 DESC",
+                                  end_ms - SpanMs(tier), std::min(end_ms, last_ms));
+         !is_found && tick.Next();) {
+      samples.Read(tick.Int(0), [&](size_t position, SampleRow& stored) {
+        StoredRow newest{Tier::kRaw, tick.Int(0), tick.Int(1), stored.version, &stored.sample};
+        is_found = true;
+        visit(position, newest);
+      });
+    }
+    NoteDamage();
   }
   if (is_found) return;
   DenominatorCache denominator_cache(db());
@@ -141,9 +152,20 @@ void FileReader::ReadNewest(Subject subject, const Segment& bucket, int64_t row,
               });
 }
 
-void FileReader::ReadSamples(Subject subject, int64_t tick, SeriesRange rows,
+void FileReader::ReadSamples(Subject subject, int64_t tick, const std::vector<int64_t>& rows,
                              const std::function<void(SampleRow&)>& visit) {
-  headroom::ReadSamples(db(), subject, tick, rows, visit);
+  Connection& connection = db();
+  const std::pair key(subject, rows.empty());
+  auto reader = tick_readers_.find(key);
+  if (reader == tick_readers_.end() || reader->second.series_ids() != rows) {
+    tick_readers_.erase(key);
+    reader =
+        tick_readers_
+            .try_emplace(key, connection, subject, damaged_chunks_, std::span<const Metric>(), rows)
+            .first;
+  }
+  reader->second.Read(tick, [&](size_t /*position*/, SampleRow& row) { visit(row); });
+  NoteDamage();
 }
 
 std::optional<RolledTotals> FileReader::ReadTotals(Subject subject, int64_t row) {
@@ -192,15 +214,29 @@ void FileReader::VisitStrainedRuns(const Segment& segment, const StrainThreshold
       visit(run.Text(0), run.Int(1) != 0);
     }
   };
+  const auto sift_samples = [&](const std::string& slots) {
+    sift(Tier::kRaw, slots, "memory_pages * 4096 >= ?3 * memory_limit_bytes",
+         "pids >= ?4 * pids_limit OR (throttled_periods > 0 AND throttled_periods >= ?5 * periods)"
+         " OR memory_stall_us >= ?6 * 1000 * r.interval_ms OR forks_refused > 0");
+  };
   const bool is_raw = segment.tier == Tier::kRaw;
-  sift(Tier::kRaw,
-       is_raw ? "SELECT id AS slot FROM _tick WHERE unix_ms > ?1 AND unix_ms <= ?2"
-              : "SELECT id AS slot FROM _tick WHERE id > (SELECT rolled_tick FROM _file_state) AND "
-                "+unix_ms > ?1 AND +unix_ms <= ?2",
-       "memory_pages * 4096 >= ?3 * memory_limit_bytes",
-       "pids >= ?4 * pids_limit OR (throttled_periods > 0 AND throttled_periods >= ?5 * periods)"
-       " OR memory_stall_us >= ?6 * 1000 * r.interval_ms OR forks_refused > 0");
-  if (is_raw) return;
+  sift_samples(
+      is_raw ? "SELECT id AS slot FROM _tick WHERE unix_ms > ?1 AND unix_ms <= ?2"
+             : "SELECT id AS slot FROM _tick WHERE id > (SELECT rolled_tick FROM _file_state) AND "
+               "+unix_ms > ?1 AND +unix_ms <= ?2");
+  if (is_raw) {
+    // SQLite cannot see into chunks, and their rollups have the same highest values.
+    constexpr int64_t kSpanMs = SpanMs(Tier::kFiveMinutes);
+    if (HasPackedSamples(segment.window)) {
+      VisitStrainedRuns(
+          {Tier::kFiveMinutes,
+           {FloorTo(segment.window.from_ms, kSpanMs), CeilTo(segment.window.to_ms, kSpanMs)}},
+          thresholds, visit);
+    }
+    return;
+  }
+  if (is_imported_ && segment.tier == Tier::kFiveMinutes)
+    sift_samples(std::string(kCoarseSlotsSql));
   using enum Metric;
   // A row knows only its last limits, so one in which they changed has to be looked at.
   sift(segment.tier,
@@ -215,13 +251,17 @@ void FileReader::VisitStrainedRuns(const Segment& segment, const StrainThreshold
 }
 
 int64_t FileReader::CountSamples(Subject subject, const Window& window, int64_t at_most) {
-  return db()
-      .Int(fmt::format("SELECT count(*) FROM (SELECT 1 FROM _tick t CROSS JOIN {} s"
-                       " ON s.id >= t.id << ?1 AND s.id < (t.id + 1) << ?1"
-                       " WHERE t.unix_ms > ?2 AND t.unix_ms <= ?3 LIMIT ?4)",
-                       SeriesTable(subject, Tier::kRaw)),
-           kSeriesIdBits, window.from_ms, window.to_ms, at_most)
-      .value_or(0);
+  DamagedChunks of_any_series;
+  SampleReader samples(db(), subject, of_any_series);
+  int64_t count = 0;
+  // Newest first, since rows are cheaper to count than chunks.
+  for (Cursor tick = db().Query(
+           "SELECT id FROM _tick WHERE unix_ms > ? AND unix_ms <= ? ORDER BY unix_ms DESC",
+           window.from_ms, window.to_ms);
+       count < at_most && tick.Next();) {
+    count += samples.Count(tick.Int(0));
+  }
+  return std::min(count, at_most);
 }
 
 }  // namespace headroom

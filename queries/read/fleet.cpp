@@ -30,14 +30,14 @@ std::vector<fs::path> DatabasesIn(const fs::path& folder) {
   return files;
 }
 
+}  // namespace
+
 // An open file takes three descriptors and up to 0.7 MiB, and a server runs four queries at once.
 size_t MostOpenFiles() {
   rlimit descriptors{};
   getrlimit(RLIMIT_NOFILE, &descriptors);
   return std::clamp<size_t>(descriptors.rlim_cur / 16, 1, 64);
 }
-
-}  // namespace
 
 std::vector<fs::path> DatabaseFiles(std::span<const fs::path> paths) {
   std::vector<fs::path> files;
@@ -109,6 +109,11 @@ void Fleet::Read(size_t file, const std::function<void(FileReader&)>& read) {
   if (entry.is_left_out) return;
   try {
     read(*entry.reader);
+    const std::string& damage = entry.reader->damage();
+    if (!damage.empty() && std::ranges::count(notes, damage) == 0) {
+      std::erase(notes, std::exchange(entry.noted_damage, damage));
+      notes.push_back(damage);
+    }
     if (!stays_open(file)) entry.reader->Suspend();
   } catch (const std::exception& failure) {
     // Damage that SQLite does not notice shows as a row that refers to nothing, or as bad JSON.

@@ -30,6 +30,9 @@ struct Omissions {
   std::vector<NodeNotLive> nodes;
 };
 
+// How many files one query may keep open.
+size_t MostOpenFiles();
+
 // The database files that the paths name, each once. A folder stands for those in it.
 std::vector<std::filesystem::path> DatabaseFiles(std::span<const std::filesystem::path> paths);
 
@@ -68,6 +71,7 @@ class Fleet {
   struct File {
     std::unique_ptr<FileReader> reader;
     bool is_left_out = false;
+    std::string noted_damage;
   };
 
   void LeaveOut(const std::filesystem::path& file, const std::exception& failure);

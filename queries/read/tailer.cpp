@@ -33,19 +33,19 @@ void AddEarlierGains(FileReader& file, Subject subject, const TickMark& tick,
     return false;
   });
   if (totals_by_row.empty()) return;
-  const SeriesRange range{totals_by_row.begin()->first, totals_by_row.rbegin()->first};
+  std::vector<int64_t> rows;
+  rows.reserve(totals_by_row.size());
+  for (const auto& [row, totals] : totals_by_row) rows.push_back(row);
   for (int64_t id = forwards ? rolled + 1 : tick.id; id <= (forwards ? tick.id - 1 : rolled);
        ++id) {
-    file.ReadSamples(subject, id, range, [&](const SampleRow& row) {
-      if (const auto entry = totals_by_row.find(row.series_id); entry != totals_by_row.end()) {
-        Accumulate(*entry->second, subject, row.sample.amounts, forwards ? 1 : -1);
-      }
+    file.ReadSamples(subject, id, rows, [&](const SampleRow& row) {
+      Accumulate(*totals_by_row.at(row.series_id), subject, row.sample.amounts, forwards ? 1 : -1);
     });
   }
 }
 
 void RereadLastSample(FileReader& file, int64_t row, TailedSeries& container) {
-  file.ReadSamples(Subject::kContainer, container.tick, {row, row}, [&](const SampleRow& last) {
+  file.ReadSamples(Subject::kContainer, container.tick, {row}, [&](const SampleRow& last) {
     Accumulate(container.totals, Subject::kContainer, container.sample.amounts, -1);
     container.sample = last.sample;
     Accumulate(container.totals, Subject::kContainer, container.sample.amounts, 1);
@@ -94,7 +94,7 @@ bool Tailer::Step(FileReader& file) {
 void Tailer::TakeSamples(FileReader& file, Subject subject, const StoredTick& tick) {
   const bool saw_previous_tick = !nodes_.empty();
   std::map<int64_t, Amounts*> newcomers;
-  file.ReadSamples(subject, tick.mark.id, AllSeries(), [&](const SampleRow& row) {
+  file.ReadSamples(subject, tick.mark.id, {}, [&](const SampleRow& row) {
     TailedSeries& series =
         subject == Subject::kContainer ? containers_[row.series_id] : nodes_[row.series_id].use;
     if (series.tick == 0) newcomers[row.series_id] = &series.totals;

@@ -18,8 +18,10 @@ void RefuseRecorded(Connection& db, const std::filesystem::path& file) {
                           file.string()));
 }
 
-void WriteInTransaction(Connection& db, const std::filesystem::path& file,
-                        const std::function<void(Connection&)>& write) {
+}  // namespace
+
+void WriteImport(Connection& db, const std::filesystem::path& file,
+                 const std::function<void(Connection&)>& write) {
   Transaction transaction(db);
   RefuseRecorded(db, file);
   write(db);
@@ -28,8 +30,6 @@ void WriteInTransaction(Connection& db, const std::filesystem::path& file,
       " (SELECT max(id) AS newest FROM _tick) WHERE rolled_tick != newest");
   transaction.Commit();
 }
-
-}  // namespace
 
 std::filesystem::path ScratchFolderOf(const std::filesystem::path& database) {
   return std::filesystem::weakly_canonical(std::filesystem::absolute(database)).parent_path();
@@ -53,7 +53,7 @@ void WriteImport(const std::filesystem::path& database,
   const WriterLock lock(database, WriterLock::Holder::kBrief, 10 * kSecondMs);
   if (std::filesystem::exists(std::filesystem::symlink_status(database))) {
     Connection db = OpenForWriting(database);
-    WriteInTransaction(db, database, write);
+    WriteImport(db, database, write);
     db.Int("PRAGMA wal_checkpoint(TRUNCATE)");
     return;
   }
@@ -63,7 +63,7 @@ void WriteImport(const std::filesystem::path& database,
     {
       Connection db = OpenForWriting(draft.path());
       db.RunScript("PRAGMA journal_mode = MEMORY");
-      WriteInTransaction(db, database, write);
+      WriteImport(db, database, write);
       db.RunScript("PRAGMA journal_mode = WAL");
     }
     // A WAL left by an earlier file of this name would be taken for this one's.

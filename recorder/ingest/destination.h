@@ -18,4 +18,8 @@ std::filesystem::path ScratchFolderOf(const std::filesystem::path& database);
 void WriteImport(const std::filesystem::path& database,
                  const std::function<void(Connection&)>& write);
 
+// The same on a connection that is open already. `file` is its name in errors.
+void WriteImport(Connection& db, const std::filesystem::path& file,
+                 const std::function<void(Connection&)>& write);
+
 }  // namespace headroom

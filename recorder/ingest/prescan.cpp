@@ -8,6 +8,7 @@
 
 #include "recorder/ingest/unload.h"
 #include "schema/db/layout.h"
+#include "schema/db/packs.h"
 
 namespace headroom {
 namespace {
@@ -63,19 +64,46 @@ SeriesTally TallyFromFile(Connection& db, const StagedContainer& container) {
   return {held.Int(0), held.Int(1), held.Int(2), held.Int(3), held.MaybeInt(4)};
 }
 
-int64_t CountSamples(Connection& db, int64_t container, int64_t first_ms, int64_t last_ms) {
-  return db
-      .Int(
-          "SELECT count(*) FROM _tick t CROSS JOIN _container_sample s ON s.id = (t.id << ?) + ?"
-          " WHERE t.unix_ms BETWEEN ? AND ?",
-          kSeriesIdBits, container, first_ms, last_ms)
-      .value_or(0);
-}
+// Counts a container's samples in the file, packed or not. Throws Error for a damaged chunk.
+class HeldSamples {
+ public:
+  explicit HeldSamples(Connection& db)
+      : db_(db), has_packs_(db.Int("SELECT 1 FROM _pack").has_value()) {}
+
+  int64_t Count(int64_t container, int64_t first_ms, int64_t last_ms) {
+    int64_t samples = db_.Int(
+                             "SELECT count(*) FROM _tick t CROSS JOIN _container_sample s"
+                             " ON s.id = (t.id << ?) + ? WHERE t.unix_ms BETWEEN ? AND ?",
+                             kSeriesIdBits, container, first_ms, last_ms)
+                          .value_or(0);
+    if (!has_packs_) return samples;
+    const auto reader = readers_.try_emplace(container, db_, Subject::kContainer, damaged_,
+                                             std::span<const Metric>(), std::vector{container});
+    for (Cursor tick =
+             db_.Query(fmt::format("SELECT id FROM _tick t WHERE unix_ms BETWEEN ? AND ? AND {}",
+                                   kIsPackedSql),
+                       first_ms, last_ms);
+         tick.Next();) {
+      samples += reader.first->second.Count(tick.Int(0));
+    }
+    if (!damaged_.empty()) {
+      throw Error(DescribeDamage(db_, damaged_) +
+                  ", so rows of that time cannot be compared: import them into another file");
+    }
+    return samples;
+  }
+
+ private:
+  Connection& db_;
+  bool has_packs_;
+  DamagedChunks damaged_;
+  std::map<int64_t, SampleReader> readers_;
+};
 
 // An engine's series may have been imported before at a query's steps, and must not count twice.
-bool HasSampleNear(Connection& db, const SeriesTally& tally, int64_t unix_ms) {
+bool HasSampleNear(HeldSamples& held, const SeriesTally& tally, int64_t unix_ms) {
   const int64_t reach_ms = tally.mean_interval_ms.value_or(0) * 3 / 4;
-  return CountSamples(db, tally.row, unix_ms - reach_ms, unix_ms + reach_ms) > 0;
+  return held.Count(tally.row, unix_ms - reach_ms, unix_ms + reach_ms) > 0;
 }
 
 void NoteRepeats(const RowSorter::Repeats& repeats, ImportResult& result) {
@@ -117,7 +145,7 @@ void UnloadOvertaken(Connection& db, std::span<const SeriesTally> tallies,
     prescanned[series].held_to_ms = tally.last_ms;
     if (tally.rows_before + tally.rows_between == 0) continue;
     if (!staging.is_summary &&
-        CountSamples(db, tally.row, tally.first_ms, tally.last_ms) == tally.samples) {
+        HeldSamples(db).Count(tally.row, tally.first_ms, tally.last_ms) == tally.samples) {
       overtaken[tally.row] = series;
       prescanned[series].held_to_ms = -1;
       prescanned[series].first_ms = tally.first_ms;
@@ -145,6 +173,7 @@ std::vector<PrescannedSeries> PrescanStaged(Connection& db, Staging& staging,
     tallies.push_back(TallyFromFile(db, each));
   }
   std::vector<PrescannedSeries> prescanned(tallies.size());
+  HeldSamples in_file(db);
   int64_t seen = 0;
   const RowSorter::Repeats repeats = staging.rows().ForEach([&](const StagedRow& row) {
     if (++seen % 4096 == 0) {
@@ -164,9 +193,10 @@ std::vector<PrescannedSeries> PrescanStaged(Connection& db, Staging& staging,
       first_ms = first_ms.value_or(row.unix_ms);
     } else if (row.unix_ms < tally.first_ms) {
       ++tally.rows_before;
-    } else if (CountSamples(db, tally.row, row.unix_ms, row.unix_ms) > 0) {
+    } else if (in_file.Count(tally.row, row.unix_ms, row.unix_ms) > 0) {
       ++result.rows_held;
-    } else if (staging.containers()[row.series].lease_ms && HasSampleNear(db, tally, row.unix_ms)) {
+    } else if (staging.containers()[row.series].lease_ms &&
+               HasSampleNear(in_file, tally, row.unix_ms)) {
       ++result.rows_held;
       Spans& held = prescanned[row.series].held_at_other_times;
       if (held.empty() || held.back().to_ms != before_ms) held.push_back({row.unix_ms - 1});

@@ -4,8 +4,24 @@
 #include <utility>
 
 #include "recorder/ingest/hour_summary.h"
+#include "schema/db/coarse_samples.h"
+#include "schema/db/layout.h"
 
 namespace headroom {
+namespace {
+
+bool HasSeveralSamplesOfOne(Connection& db, int64_t bucket) {
+  constexpr int64_t kSpanMs = SpanMs(Tier::kFiveMinutes);
+  return db
+      .Int(
+          "SELECT 1 FROM _tick t CROSS JOIN _container_sample s"
+          " ON s.id >= t.id << ?1 AND s.id < (t.id + 1) << ?1"
+          " WHERE t.unix_ms > ?2 AND t.unix_ms <= ?3 GROUP BY s.id & ?4 HAVING count(*) > 1",
+          kSeriesIdBits, (bucket - 1) * kSpanMs, bucket * kSpanMs, kLastSeriesId)
+      .has_value();
+}
+
+}  // namespace
 
 void TickLoader::Add(const StagedRow& staged, Entry entry, const Denominators& denominators) {
   if (staged.unix_ms != unix_ms_) {
@@ -101,11 +117,35 @@ void TickLoader::WriteBucket() {
   auto& gains = delta_.series[static_cast<size_t>(subject_)];
   std::erase_if(gains, [](const auto& entry) { return entry.second.summary.samples == 0; });
   if (gains.empty()) return;
-  is_summary_ ? rollups_.AddHourAlone(delta_) : rollups_.Add(delta_);
+  is_summary_ ? rollups_.AddHourAlone(delta_) : WriteFiveMinutes();
   for (auto& [row, gain] : gains) gain.summary.Clear();
   // Readers take a file's newest time and its interval from the ticks, with or without samples.
   for (const auto& [node, last] : std::exchange(last_ticks_, {})) {
     InsertTick(node, last.unix_ms, last.step_ms, last.step_ms);
+  }
+}
+
+void TickLoader::WriteFiveMinutes() {
+  if (subject_ == Subject::kNode) {
+    rollups_.Add(delta_);
+    return;
+  }
+  const int64_t bucket = delta_.bucket;
+  const std::optional<int64_t> slot = SampleSlotOf(db_, bucket);
+  const bool is_coarse =
+      std::ranges::all_of(delta_.series[static_cast<size_t>(subject_)],
+                          [](const auto& entry) { return entry.second.summary.samples == 1; });
+  if (slot == 0) {
+    // The new samples are under the bucket's ticks, beside those of an earlier import.
+    samples_.Flush();
+    if (HasSeveralSamplesOfOne(db_, bucket)) RollUpCoarseSamples(db_, bucket);
+    rollups_.AddCoarse(delta_);
+  } else if (is_coarse && MayHoldCoarseSamples(db_, bucket)) {
+    MarkCoarse(db_, bucket);
+    rollups_.AddCoarse(delta_);
+  } else {
+    RollUpCoarseSamples(db_, bucket);
+    rollups_.Add(delta_);
   }
 }
 

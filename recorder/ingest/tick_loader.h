@@ -42,6 +42,7 @@ class TickLoader {
   void WriteTicks();
   void WriteTick(std::span<const Entry*> of_one_node);
   void WriteBucket();
+  void WriteFiveMinutes();
 
   Connection& db_;
   Subject subject_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "recorder/store/packer.h"
 #include "schema/db/ending_row.h"
 #include "schema/db/layout.h"
 #include "schema/db/limits_row.h"
@@ -61,6 +62,7 @@ void RestageAbsences(Connection& db, int64_t container, uint32_t series, Staging
 void UnloadContainers(Connection& db, const std::map<int64_t, uint32_t>& series_by_row,
                       Staging& staging) {
   if (series_by_row.empty()) return;
+  UnpackAll(db);
   RestageSamples(db, series_by_row, staging);
   db.RunScript("CREATE TEMP TABLE unloaded (container INTEGER PRIMARY KEY)");
   for (const auto& [container, series] : series_by_row) {
@@ -73,7 +75,7 @@ void UnloadContainers(Connection& db, const std::map<int64_t, uint32_t>& series_
         "SELECT max(id) FROM (SELECT id FROM {} WHERE id > ? ORDER BY id LIMIT 10000)", table);
     const std::string delete_sql = fmt::format(
         "DELETE FROM {} WHERE id > ? AND id <= ? AND id & {} IN unloaded", table, kLastSeriesId);
-    int64_t done = -1;
+    int64_t done = INT64_MIN;
     while (const std::optional<int64_t> end = db.Int(slice_end_sql, done)) {
       db.Run(delete_sql, std::exchange(done, *end), *end);
     }

@@ -6,13 +6,14 @@
 #include <vector>
 
 #include "recorder/store/process_lists.h"
+#include "schema/db/coarse_samples.h"
 #include "schema/db/layout.h"
+#include "schema/db/packs.h"
 
 namespace headroom {
 namespace {
 
-constexpr int64_t kRowsPerStep = 8000;
-constexpr int64_t kSlotsPerStep = 400;
+constexpr int64_t kChunksPerStep = 200;
 constexpr int64_t kContainersPerStep = 100;
 
 template <typename... Values>
@@ -42,6 +43,23 @@ void MarkThinned(Connection& db, Tier lost, int64_t unix_ms) {
       unix_ms, span_ms, CeilTo(unix_ms, span_ms), SpanMs(Tier::kDay));
 }
 
+// If the tick is the last that its pack has left, deletes some of the pack's chunks, and the pack
+// once they are gone. Returns how many it deleted.
+int64_t DeletePackEndingWith(Connection& db, int64_t tick) {
+  const std::optional<TickPack> pack = PackAround(db, tick);
+  if (!pack || db.Int("SELECT 1 FROM _tick WHERE id BETWEEN ? AND ? AND id != ?", pack->first_tick,
+                      pack->last_tick, tick)) {
+    return 0;
+  }
+  int64_t chunks = 0;
+  for (const Subject subject : kSubjects) {
+    chunks += DeleteSlots(db, ChunkTable(subject), pack->first_tick, pack->first_tick,
+                          kChunksPerStep - chunks);
+  }
+  if (chunks < kChunksPerStep) db.Run("DELETE FROM _pack WHERE first_tick = ?", pack->first_tick);
+  return chunks;
+}
+
 void DeleteContainer(Connection& db, int64_t container) {
   for (const std::string_view sql :
        {"DELETE FROM _event WHERE container = ?",
@@ -68,6 +86,17 @@ std::optional<int64_t> OldestMs(Connection& db, Tier tier) {
              : db.Int("SELECT min(unix_ms) FROM _bucket WHERE span_ms = ?", SpanMs(tier));
 }
 
+int64_t DeleteRowsOfTick(Connection& db, int64_t tick, int64_t unix_ms) {
+  KeepCoarseSamples(db, unix_ms);
+  int64_t rows = ExpireProcessLists(db, tick, unix_ms);
+  for (const Subject subject : kSubjects) {
+    rows += db.Run(
+        fmt::format("DELETE FROM {} WHERE id BETWEEN ? AND ?", SeriesTable(subject, Tier::kRaw)),
+        RowId(tick, 0), RowId(tick, kLastSeriesId));
+  }
+  return rows;
+}
+
 bool ExpireTicks(Connection& db, const Window& times, int64_t before_tick) {
   const std::vector<int64_t> ticks = Integers(
       db,
@@ -79,14 +108,12 @@ bool ExpireTicks(Connection& db, const Window& times, int64_t before_tick) {
   Transaction transaction(db);
   int64_t rows = 0;
   for (const int64_t tick : ticks) {
-    for (const Subject subject : kSubjects) {
-      rows += db.Run(
-          fmt::format("DELETE FROM {} WHERE id BETWEEN ? AND ?", SeriesTable(subject, Tier::kRaw)),
-          RowId(tick, 0), RowId(tick, kLastSeriesId));
-    }
     const int64_t unix_ms = db.Int("SELECT unix_ms FROM _tick WHERE id = ?", tick).value_or(0);
-    rows += ExpireProcessLists(db, tick, unix_ms);
+    rows += DeleteRowsOfTick(db, tick, unix_ms);
     MarkThinned(db, Tier::kRaw, unix_ms);
+    const int64_t chunks = DeletePackEndingWith(db, tick);
+    if (chunks == kChunksPerStep) break;
+    rows += chunks * (kRowsPerStep / kChunksPerStep);
     db.Run("DELETE FROM _tick WHERE id = ?", tick);
     if (rows >= kRowsPerStep) break;
   }
@@ -105,6 +132,10 @@ bool ExpireBuckets(Connection& db, Tier tier, int64_t cutoff_ms) {
   for (const int64_t end_ms : ends_ms) {
     const int64_t bucket = BucketOf(tier, end_ms);
     MarkThinned(db, tier, end_ms);
+    if (tier == Tier::kFiveMinutes) {
+      for (const int64_t slot : CoarseSlotsOf(db, bucket))
+        rows_left -= DeleteSlots(db, "_container_sample", slot, slot, rows_left);
+    }
     for (const Subject subject : kSubjects) {
       rows_left -= DeleteSlots(db, SeriesTable(subject, tier), bucket, bucket, rows_left);
       if (tier != Tier::kDay) continue;
@@ -184,7 +215,13 @@ bool EvictEndedContainers(Connection& db) {
         db.Run(sql, container, SpanMs(tier), kSeriesIdBits);
     }
   }
-  for (const int64_t container : containers) DeleteContainer(db, container);
+  for (const int64_t container : containers) {
+    db.Run(
+        "DELETE FROM _container_sample WHERE id IN (SELECT (sample_slot << ?) + ? FROM _bucket"
+        " WHERE span_ms = 300000 AND sample_slot < 0)",
+        kSeriesIdBits, container);
+    DeleteContainer(db, container);
+  }
   transaction.Commit();
   return true;
 }

@@ -28,26 +28,58 @@ int64_t FirstTickToKeep(Connection& db, int64_t cutoff_ms) {
                    .value_or(INT64_MAX);
 }
 
+// A recording is packed in the order of its writing, whatever the clock said in between. The ticks
+// on both sides of the cutoff must agree on how far, so that one wrong clock packs nothing early.
+Packer::Due DueToPack(Connection& db, int64_t cutoff_ms) {
+  if (IsImported(db)) return {cutoff_ms, INT64_MAX};
+  const int64_t last_old_tick =
+      db.Int("SELECT id FROM _tick WHERE unix_ms <= ? ORDER BY unix_ms DESC", cutoff_ms)
+          .value_or(0);
+  return {kForever, std::min(last_old_tick + 1, FirstTickToKeep(db, cutoff_ms))};
+}
+
 }  // namespace
 
-bool Retention::Step(const RetentionPolicy& policy, bool exact) {
+bool Retention::Step(const RetentionPolicy& policy, bool exact, int64_t free_bytes) {
   const std::optional<int64_t> newest_ms = NewestMs(db_);
   if (!newest_ms) return false;
-  const int64_t limit_pages =
-      (policy.max_size_bytes - policy.WalAllowanceBytes()) / PragmaValue(db_, "page_size");
+  const int64_t page_bytes = PragmaValue(db_, "page_size");
+  const int64_t limit_pages = (policy.max_size_bytes - policy.WalAllowanceBytes()) / page_bytes;
   if (roller_.Step(exact ? kForever : -kForever) || ExpireByAge(policy, *newest_ms, exact)) {
     return true;
   }
+  // A pack's chunks are written before its rows are freed, and twice: to the WAL and to the file.
+  const int64_t free_pages = PragmaValue(db_, "freelist_count");
+  const int64_t room_bytes =
+      std::min(free_bytes + (free_pages * page_bytes), policy.max_size_bytes) / 2;
+  if (packer_.Continue() || BeginPack(policy, *newest_ms, exact, room_bytes)) return true;
   // The file itself must come down before more is added, so shrinking does not wait for the end.
   if (Shrink(limit_pages, exact)) return true;
-  const int64_t used_pages = PragmaValue(db_, "page_count") - PragmaValue(db_, "freelist_count");
+  const int64_t used_pages = PragmaValue(db_, "page_count") - free_pages;
   return used_pages > limit_pages && ShedForSize(*newest_ms);
+}
+
+bool Retention::BeginPack(const RetentionPolicy& policy, int64_t newest_ms, bool exact,
+                          int64_t room_bytes) {
+  if (!policy.packs()) return false;
+  const int64_t cutoff_ms = CutoffMs(db_, newest_ms, policy.raw_ms);
+  const Packer::Due due = DueToPack(db_, cutoff_ms);
+  const std::optional<Packer::Tick> first = packer_.NextTick(due);
+  if (!first) return false;
+  // Longer chunks compress better, so rows wait for a full pack, or for a tenth of their age.
+  const int64_t grace_ms = std::min(policy.raw_ms / 10, Packer::PackSpanMs(first->interval_ms));
+  if (!exact && !packer_.NextTick(DueToPack(db_, cutoff_ms - grace_ms))) return false;
+  if (roller_.Step(cutoff_ms)) return true;
+  if (first->id > RolledTick(db_)) return false;
+  packer_.Begin(*first, due, room_bytes);
+  return true;
 }
 
 bool Retention::ExpireByAge(const RetentionPolicy& policy, int64_t newest_ms, bool exact) {
   const auto cutoff_ms = [&](Tier tier) { return CutoffMs(db_, newest_ms, policy.AgeMs(tier)); };
   const int64_t raw_cutoff_ms = cutoff_ms(Tier::kRaw);
-  const int64_t grace_ms = exact || expiring_ticks_ ? 0 : std::min(policy.raw_ms / 10, kMinuteMs);
+  const int64_t grace_ms =
+      exact || expiring_ticks_ ? 0 : std::min(policy.AgeMs(Tier::kRaw) / 10, kMinuteMs);
   expiring_ticks_ =
       OldestMs(db_, Tier::kRaw).value_or(kForever) <= raw_cutoff_ms - grace_ms &&
       (roller_.Step(raw_cutoff_ms) ||

@@ -43,6 +43,10 @@ void BucketDelta::Absorb(BucketDelta later) {
 
 void RollupWriter::Add(const BucketDelta& five_minutes) {
   Write(Tier::kFiveMinutes, five_minutes);
+  AddCoarse(five_minutes);
+}
+
+void RollupWriter::AddCoarse(const BucketDelta& five_minutes) {
   Held(Tier::kHour, five_minutes.bucket).Add(five_minutes);
 }
 

@@ -37,6 +37,8 @@ class RollupWriter {
 
   void Add(const BucketDelta& five_minutes);
   void Absorb(BucketDelta five_minutes);
+  // Five minutes whose own tier needs no rows, since their samples serve as those.
+  void AddCoarse(const BucketDelta& five_minutes);
   // An hour that has no finer rows, as if those had expired.
   void AddHourAlone(const BucketDelta& hour);
   // Writes all that is still held, without which any tier may lack rows.

@@ -13,6 +13,13 @@ namespace {
 constexpr int64_t kPageBytes = 4096;
 constexpr int64_t kLargestFreeFloorBytes = 64 * kMiB;
 
+// Where the file system does not tell, there is taken to be plenty.
+int64_t FreeBytes(const std::filesystem::path& file) {
+  std::error_code unknown;
+  return static_cast<int64_t>(
+      std::min<uintmax_t>(std::filesystem::space(file, unknown).available, kForever));
+}
+
 }  // namespace
 
 Store::Store(std::filesystem::path file) : file_(std::move(file)), db_(OpenForWriting(file_)) {
@@ -56,7 +63,8 @@ void Store::Write(const Batch& batch) {
 }
 
 bool Store::Maintain() {
-  return Attempt([&](Working& working) { return working.retention.Step(policy_, false); });
+  return Attempt(
+      [&](Working& working) { return working.retention.Step(policy_, false, FreeBytes(file_)); });
 }
 
 void Store::RollUpAll() {
@@ -65,10 +73,10 @@ void Store::RollUpAll() {
 }
 
 void Store::Prune() {
-  while (Attempt([&](Working& working) { return working.retention.Step(policy_, true); })) {
+  while (Attempt(
+      [&](Working& working) { return working.retention.Step(policy_, true, FreeBytes(file_)); })) {
     // On a full disk there is room for one step's WAL only.
-    std::error_code unknown;
-    if (std::filesystem::space(file_, unknown).available < kLargestFreeFloorBytes) TruncateWal();
+    if (FreeBytes(file_) < kLargestFreeFloorBytes) TruncateWal();
   }
   TruncateWal();
 }

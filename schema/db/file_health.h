@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "schema/db/open.h"
+#include "schema/db/packs.h"
 #include "schema/model/batch.h"
 #include "schema/model/retention_policy.h"
 
@@ -19,7 +21,18 @@ struct TierContents {
   std::optional<int64_t> oldest_ms;
   std::optional<int64_t> newest_ms;
 };
+// The raw tier without its packed samples.
 TierContents ContentsOf(Connection& db, Tier tier, int64_t up_to_ms = kForever);
+
+// The samples in each packed tick, in order of id. Counting them decodes every chunk.
+struct PackedTick {
+  int64_t id = 0;
+  int64_t unix_ms = 0;
+  int64_t container_samples = 0;
+  int64_t samples = 0;  // With those of nodes.
+};
+std::vector<PackedTick> CountPackedSamples(Connection& db, DamagedChunks& damaged);
+TierContents ContentsOf(std::span<const PackedTick> ticks, int64_t up_to_ms = kForever);
 
 // The recorder over the last day of the file.
 struct RecorderHealth {
@@ -42,6 +55,7 @@ struct FileHealth {
   RetentionPolicy policy;
   int64_t containers = 0;
   std::vector<TierContents> tiers;
+  TierContents packed;
   std::optional<RecorderHealth> recorder;
 };
 

@@ -29,17 +29,19 @@ int64_t RolledTick(Connection& db) {
 
 RetentionPolicy ReadPolicy(Connection& db) {
   Cursor row = db.Query(
-      "SELECT retain_raw_ms, retain_5m_ms, retain_1h_ms, max_size_bytes FROM _file_state"
-      " WHERE max_size_bytes IS NOT NULL");
-  return row.Next() ? RetentionPolicy{row.Int(0), row.Int(1), row.Int(2), row.Int(3)}
-                    : RetentionPolicy{};
+      "SELECT retain_raw_ms, retain_5m_ms, retain_1h_ms, max_size_bytes, retain_packed_ms"
+      " FROM _file_state WHERE max_size_bytes IS NOT NULL");
+  return row.Next()
+             ? RetentionPolicy{row.Int(0), row.Int(1), row.Int(2), row.Int(3), row.MaybeInt(4)}
+             : RetentionPolicy{};
 }
 
 void WritePolicy(Connection& db, const RetentionPolicy& policy) {
   db.Run(
       "UPDATE _file_state SET retain_raw_ms = ?, retain_5m_ms = ?, retain_1h_ms = ?,"
-      " max_size_bytes = ?",
-      policy.raw_ms, policy.five_minutes_ms, policy.hourly_ms, policy.max_size_bytes);
+      " max_size_bytes = ?, retain_packed_ms = ?",
+      policy.raw_ms, policy.five_minutes_ms, policy.hourly_ms, policy.max_size_bytes,
+      policy.packed_ms);
 }
 
 }  // namespace headroom

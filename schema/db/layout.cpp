@@ -21,6 +21,8 @@ std::string SeriesTable(Subject subject, Tier tier) {
                             : fmt::format("_{}_rollup_{}", SubjectName(subject), TierName(tier));
 }
 
+std::string ChunkTable(Subject subject) { return fmt::format("_{}_chunk", SubjectName(subject)); }
+
 std::string HistogramTable(Subject subject, Tier tier) {
   return fmt::format("_{}_histogram_{}", SubjectName(subject), TierName(tier));
 }

@@ -5,20 +5,10 @@
 #include <string_view>
 
 #include "schema/model/metric.h"
+#include "schema/model/row_id.h"
 #include "schema/model/tier.h"
 
 namespace headroom {
-
-// Samples, rollups and histograms are keyed by a slot (a tick's id or a bucket's number) and a
-// series (a container's or node's row id), packed into one row id.
-inline constexpr int kSeriesIdBits = 30;
-inline constexpr int64_t kLastSeriesId = (int64_t{1} << kSeriesIdBits) - 1;
-
-constexpr int64_t RowId(int64_t slot, int64_t series_id) {
-  return (slot << kSeriesIdBits) + series_id;
-}
-constexpr int64_t SeriesIdOf(int64_t row_id) { return row_id & kLastSeriesId; }
-constexpr int64_t SlotOf(int64_t row_id) { return row_id >> kSeriesIdBits; }
 
 // "container" or "node".
 std::string_view SubjectName(Subject subject);
@@ -26,6 +16,7 @@ std::string_view SubjectName(Subject subject);
 std::string_view TierName(Tier tier);
 // The table of samples, or of a tier's rollups.
 std::string SeriesTable(Subject subject, Tier tier);
+std::string ChunkTable(Subject subject);
 std::string HistogramTable(Subject subject, Tier tier);
 // "?, ?, ?"
 std::string Placeholders(size_t count);

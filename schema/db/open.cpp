@@ -181,6 +181,14 @@ Connection OpenForWriting(const fs::path& file) {
   return connection;
 }
 
+Connection OpenScratchDatabase() {
+  Connection connection("", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+  Migrate(connection, "");
+  connection.RunScript("PRAGMA secure_delete = OFF");
+  RowBatch::Install(connection);
+  return connection;
+}
+
 FileSizes SizesOf(const fs::path& file) {
   std::error_code ignored;
   // SQLite puts the WAL beside the file that a link leads to.

@@ -29,6 +29,9 @@ Connection OpenForReading(const std::filesystem::path& file, Views views = Views
 // corrupt a file that two connections write or checkpoint at the same moment.
 Connection OpenForWriting(const std::filesystem::path& file);
 
+// An empty database in a temporary file without a name, which goes however the process ends.
+Connection OpenScratchDatabase();
+
 struct FileSizes {
   int64_t file_bytes = 0;
   int64_t wal_bytes = 0;

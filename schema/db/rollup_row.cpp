@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <vector>
 
+#include "schema/db/coarse_samples.h"
 #include "schema/db/layout.h"
 #include "schema/model/text.h"
 
@@ -236,6 +237,15 @@ void ReadRollups(Connection& db, Subject subject, Tier tier, int64_t bucket, Ser
       summary.DeriveRelatives(denominator_cache.Of(subject, series_id, summary.version));
     }
     visit(series_id, summary);
+  }
+  if (subject != Subject::kContainer || tier != Tier::kFiveMinutes) return;
+  for (const int64_t slot : CoarseSlotsOf(db, bucket)) {
+    ReadSamples(db, subject, slot, series_ids, [&](SampleRow& row) {
+      Summary summary;
+      SummarizeAlone(row, summary);
+      summary.DeriveRelatives(denominator_cache.Of(subject, row.series_id, row.version));
+      visit(row.series_id, summary);
+    });
   }
 }
 

@@ -48,6 +48,7 @@ class SampleDecoder {
 
   // Takes the first and the last row id. Its first column is the row id.
   [[nodiscard]] const std::string& sql() const { return sql_; }
+  [[nodiscard]] const std::vector<const MetricInfo*>& metrics() const { return metrics_; }
   [[nodiscard]] SampleRow Decode(const Cursor& cursor) const;
 
  private:
@@ -55,7 +56,8 @@ class SampleDecoder {
   std::string sql_;
 };
 
-// The visitor may change the row, and may not read samples of the same subject itself.
+// Reads rows only: SampleReader also reads chunks. The visitor may change the row, and may not read
+// samples of the same subject itself.
 void ReadSamples(Connection& db, Subject subject, int64_t tick, SeriesRange series_ids,
                  const std::function<void(SampleRow&)>& visit);
 

@@ -79,12 +79,17 @@ std::string SampleColumns(Subject subject) {
   return values + totals;
 }
 
-std::string RollupColumns(Subject subject) {
+// Over a rollup row `r`, and with `or_sample` over a sample `s` where there is no such row.
+std::string RollupColumns(Subject subject, bool or_sample) {
+  const auto either = [&](const std::string& of_rollup, const std::string& of_sample) {
+    return or_sample ? fmt::format("coalesce({}, {})", of_rollup, of_sample) : of_rollup;
+  };
   std::string values;
   std::string totals;
   for (const MetricInfo& info : MetricsOf(subject)) {
     if (!info.total_name.empty()) {
-      totals += ViewColumn(RollupTotalSql(info), info.total_name, info.total_meaning);
+      totals += ViewColumn(either(RollupTotalSql(info), TotalSql(info, StoredSumSql(info))),
+                           info.total_name, info.total_meaning);
     }
     if (info.name.empty()) continue;
     const bool relative = info.kind == MetricKind::kRelative;
@@ -99,8 +104,11 @@ std::string RollupColumns(Subject subject) {
       max = fmt::format("iif(r.irregular ->> 'mixed', r.irregular ->> '$.{}[3]', {} / {})",
                         info.column, max, divisor);
     }
-    values += ViewColumn(mean, fmt::format("{}_mean", info.name), info.meaning);
-    values += ViewColumn(max, fmt::format("{}_max", info.name), "Its highest sample");
+    const std::string value =
+        SampleValueSql(subject, info) + (info.metric == Metric::kOomKillsPerSample ? " * 1.0" : "");
+    values += ViewColumn(either(mean, value), fmt::format("{}_mean", info.name), info.meaning);
+    values +=
+        ViewColumn(either(max, value), fmt::format("{}_max", info.name), "Its highest sample");
   }
   return values + totals;
 }
@@ -176,8 +184,11 @@ std::string AssembleViews() {
   for (const Subject subject : kSubjects) {
     const std::string_view name = SubjectName(subject);
     sql = ReplaceAll(sql, fmt::format("  {{{{{} sample}}}}\n", name), SampleColumns(subject));
-    sql = ReplaceAll(sql, fmt::format("  {{{{{} rollup}}}}\n", name), RollupColumns(subject));
+    sql =
+        ReplaceAll(sql, fmt::format("  {{{{{} rollup}}}}\n", name), RollupColumns(subject, false));
   }
+  sql = ReplaceAll(sql, "  {{container rollup or sample}}\n",
+                   RollupColumns(Subject::kContainer, true));
   sql = ReplaceAll(sql, "  {{last and mean}}\n", StatusColumns());
   sql = ReplaceAll(sql, "{{end inferred}}", kEndInferredSql);
   sql = ReplaceAll(sql, "{{select newest}}", kNewestSql);
@@ -198,24 +209,34 @@ bool ViewsAreCurrent(Connection& db) {
   return db.Text("SELECT views_hash FROM _file_state") == StableHash(ViewsSql());
 }
 
-void DropViews(Connection& db) {
-  // Public views keep their names for good, but a private one of another release may not be ours.
-  db.RunScript(
-      db.Text("SELECT group_concat(format('DROP VIEW \"%w\"', name), ';') FROM sqlite_schema"
-              " WHERE type = 'view' AND name GLOB '_*'"));
+std::vector<std::string> ViewNames() {
+  std::vector<std::string> names;
   constexpr std::string_view kCreate = "CREATE VIEW ";
   for (std::string_view lines = ViewsSql(); !lines.empty();) {
     std::string_view line = TakeUntil(lines, '\n');
     if (!line.starts_with(kCreate)) continue;
     line.remove_prefix(kCreate.size());
-    db.RunScript(fmt::format("DROP VIEW IF EXISTS {}", TakeUntil(line, ' ')));
+    if (!line.starts_with('_')) names.emplace_back(TakeUntil(line, ' '));
   }
+  return names;
+}
+
+void DropViews(Connection& db) {
+  // Public views keep their names for good, but a private one of another release may not be ours.
+  db.RunScript(
+      db.Text("SELECT group_concat(format('DROP VIEW \"%w\"', name), ';') FROM sqlite_schema"
+              " WHERE type = 'view' AND name GLOB '_*'"));
+  for (const std::string& name : ViewNames()) db.RunScript("DROP VIEW IF EXISTS " + name);
 }
 
 void CreateViews(Connection& db) {
   const std::string& sql = ViewsSql();
   db.RunScript(sql);
   db.Run("UPDATE _file_state SET views_hash = ?", StableHash(sql));
+}
+
+void CreateTemporaryViews(Connection& db) {
+  db.RunScript(ReplaceAll(ViewsSql(), "CREATE VIEW ", "CREATE TEMP VIEW "));
 }
 
 }  // namespace headroom

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "schema/db/connection.h"
 
 namespace headroom {
@@ -8,9 +11,12 @@ namespace headroom {
 // they differ from its own. schema/views has their text; each {{mark}} there is filled in here,
 // mostly from the table of metrics.
 
+std::vector<std::string> ViewNames();
 bool ViewsAreCurrent(Connection& db);
 // Leaves alone any view that a user added.
 void DropViews(Connection& db);
 void CreateViews(Connection& db);
+// For a reader, in front of the views that the file has. An older file then has today's columns.
+void CreateTemporaryViews(Connection& db);
 
 }  // namespace headroom

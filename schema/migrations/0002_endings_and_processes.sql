@@ -1,4 +1,4 @@
--- Why each run ended, its processes, what pods reserve, and the place in the kernel's log.
+-- Why each run ended, its processes, what pods reserve, the place in the kernel's log, and packs.
 -- A reader of an older file sees each new column as its default, and each new table as empty.
 
 ALTER TABLE _container ADD COLUMN stated_reason TEXT;  -- a scheduler's end_reason
@@ -61,3 +61,25 @@ CREATE TABLE _summarized (
   from_ms INTEGER NOT NULL,
   to_ms INTEGER NOT NULL
 ) STRICT;
+
+-- NULL where the recorder was given no --retain-packed.
+ALTER TABLE _file_state ADD COLUMN retain_packed_ms INTEGER;
+
+-- A range of ticks whose samples are kept as chunks; see docs/chunk-format.md. The ticks keep their
+-- rows in _tick. Ranges do not overlap.
+CREATE TABLE _pack (
+  first_tick INTEGER PRIMARY KEY,
+  last_tick INTEGER NOT NULL,
+  packed_tick INTEGER NOT NULL,     -- up to here samples are read from chunks, and then from rows
+  container_columns TEXT NOT NULL,  -- the names of a chunk's columns after the first
+  node_columns TEXT NOT NULL
+);
+CREATE INDEX _pack_unfinished ON _pack (first_tick) WHERE packed_tick < last_tick;
+
+-- The id is (the pack's first tick << 30) + container or node.
+CREATE TABLE _container_chunk (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE _node_chunk (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
+
+-- Set in a five-minute bucket that has no rollup rows of containers, since their samples serve as
+-- those. schema/db/coarse_samples.h explains the values.
+ALTER TABLE _bucket ADD COLUMN sample_slot INTEGER;

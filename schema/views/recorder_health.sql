@@ -1,5 +1,5 @@
 CREATE VIEW recorder_health AS SELECT
-  -- One row per tick of the recorder, kept as long as raw samples.
+  -- One row per tick of the recorder, kept as long as its samples, packed or not.
   t.time AS time,  -- UTC, YYYY-MM-DD HH:MM:SS
   t.unix_ms AS unix_ms,  -- The same in Unix milliseconds
   t.interval_ms / 1000.0 AS interval_s,  -- As configured

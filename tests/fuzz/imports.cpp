@@ -41,7 +41,7 @@ void LoadAndCheck(Connection& db, Staging& staging) {
   const Transaction never_committed(db);
   const int64_t rows = LoadStaged(db, staging, IgnoreProgress).rows_added;
   for (const char* count :
-       {"SELECT count(*) FROM _container_sample", "SELECT sum(samples) FROM _container_rollup_5m",
+       {"SELECT count(*) FROM _container_sample", "SELECT sum(samples) FROM samples_5m",
         "SELECT sum(samples) FROM _container_rollup_1d",
         "SELECT sum(samples) FROM _container_total"}) {
     Require(db.Int(count).value_or(0) == rows, "every tier has every row");

@@ -22,6 +22,7 @@ bool FuzzSacctImport(std::string_view input);
 bool FuzzPrometheusImport(std::string_view input);
 bool FuzzAgentMessage(std::string_view input);
 bool FuzzHistogram(std::string_view input);
+bool FuzzChunk(std::string_view input);
 
 struct FuzzTarget {
   std::string_view name;  // Also that of its folder in tests/fuzz/seeds.
@@ -44,6 +45,7 @@ inline constexpr auto kFuzzTargets = std::to_array<FuzzTarget>({
     {"prometheus", FuzzPrometheusImport},
     {"agent", FuzzAgentMessage},
     {"histogram", FuzzHistogram},
+    {"chunk", FuzzChunk},
 });
 
 }  // namespace headroom

@@ -231,7 +231,7 @@ TEST(AlertRules, AMistakeIsNamed) {
 }
 
 TEST_F(Alerts, LastMonthIsJudgedFromItsRollups) {
-  builder.store().SetPolicy({.raw_ms = kHourMs});
+  builder.store().SetPolicy({.raw_ms = kHourMs, .packed_ms = 0});
   StartWithHeap("web", 600);
   Throttle("web", 0.5);
   Grow("web", Metric::kMemoryAnon, 99);

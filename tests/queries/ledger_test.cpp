@@ -117,7 +117,7 @@ TEST_F(LedgerQuery, OpportunisticCountApartAndAvailableMayBeNegative) {
 }
 
 TEST_F(LedgerQuery, FollowsResizesAndExitsAtAnyInstantAfterRawDataIsGone) {
-  builder.store().SetPolicy({.raw_ms = kMinuteMs});
+  builder.store().SetPolicy({.raw_ms = kMinuteMs, .packed_ms = 0});
   Grant("web", 1, 1);
   builder.TickFor(kMinuteMs);
   builder["web"].limits.memory_bytes = Limit::Own(2 * kGiB);

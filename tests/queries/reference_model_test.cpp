@@ -50,8 +50,20 @@ TEST_P(RandomHistory, RawSamplesAndRollupsBothEqualTheNaiveModel) {
   }
 }
 
+TEST_P(RandomHistory, PackedSamplesEqualTheNaiveModel) {
+  Write({.raw_ms = 5 * kHourMs});
+  ASSERT_LT(SqliteNumber(file, "select count(*) from samples"), builder.written().size() / 4);
+  Fleet fleet = FleetOf({file});
+  for (int round = 0; round < 8; ++round) {
+    const Window window = RandomWindow();
+    const Plan plan = PlanUsage(fleet, window, Subject::kContainer);
+    EXPECT_EQ(plan.window, window);
+    ExpectUsageOfModel(builder.written(), fleet, plan, 1e-9, true);
+  }
+}
+
 TEST_P(RandomHistory, AnswersStayTheSameAfterRawDataExpires) {
-  Write({.raw_ms = 5 * kHourMs, .five_minutes_ms = 2 * kDayMs});
+  Write({.raw_ms = 5 * kHourMs, .five_minutes_ms = 2 * kDayMs, .packed_ms = 0});
   ASSERT_LT(SqliteNumber(file, "select count(*) from samples"), builder.written().size() / 4);
   Fleet fleet = FleetOf({file});
   for (int round = 0; round < 20; ++round) {
@@ -65,7 +77,7 @@ TEST_P(RandomHistory, AnswersStayTheSameAfterRawDataExpires) {
 }
 
 TEST_P(RandomHistory, StepsOfAHistoryEqualTheNaiveModel) {
-  Write({.raw_ms = 5 * kHourMs, .five_minutes_ms = 2 * kDayMs});
+  Write({.raw_ms = 5 * kHourMs, .five_minutes_ms = 2 * kDayMs, .packed_ms = 0});
   Fleet fleet = FleetOf({file});
   int compared = 0;
   for (const int64_t step_ms : {7 * kMinuteMs, kHourMs, 6 * kHourMs, kDayMs, 10 * kMinuteMs}) {
@@ -127,7 +139,7 @@ TEST_P(RandomHistory, ViewsOfEveryTierAgree) {
 }
 
 TEST_P(RandomHistory, HistogramViewCoversAllTimeOnceAndGivesPercentiles) {
-  Write({.raw_ms = 5 * kHourMs, .five_minutes_ms = 2 * kDayMs});
+  Write({.raw_ms = 5 * kHourMs, .five_minutes_ms = 2 * kDayMs, .packed_ms = 0});
   builder.store().RollUpAll();
   EXPECT_EQ(Sqlite(file, "select distinct span_s from histograms order by 1"), "3600\n86400");
   const std::string id = builder.written().front().container_id;

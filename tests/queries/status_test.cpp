@@ -152,7 +152,7 @@ TEST_F(StatusQuery, RunInTwoFilesCountsOnce) {
 }
 
 TEST_F(StatusQuery, SimultaneousPeakOfANodeIsNotASumOfPeaks) {
-  builder.store().SetPolicy({.raw_ms = kMinuteMs});
+  builder.store().SetPolicy({.raw_ms = kMinuteMs, .packed_ms = 0});
   builder.Start("web").values[Metric::kMemory] = kGiB;
   builder.TickFor(kMinuteMs);
   builder.Start("web").values[Metric::kMemory] = kGiB;
@@ -171,7 +171,7 @@ TEST(StatusOverFiles, ARunThatGoesOnInANewFileWithinADayAddsUp) {
   ManualClock clock;
   for (const char* name : {"a.db", "b.db"}) {
     HistoryBuilder builder(folder / name);
-    builder.store().SetPolicy({.raw_ms = kMinuteMs});
+    builder.store().SetPolicy({.raw_ms = kMinuteMs, .packed_ms = 0});
     builder.clock = clock;
     builder.Start("web");
     builder.TickFor(90 * kMinuteMs, 10 * kMinuteMs);

@@ -164,7 +164,7 @@ TEST(ProcessRetention, TheLastMinutesOfAnAbnormalEndLastAsLongAsTheRunAlsoThroug
   const std::string file = folder / "a.db";
   HistoryBuilder builder(file);
   builder.store().SetPolicy(
-      {.raw_ms = kHourMs, .five_minutes_ms = kDayMs, .hourly_ms = 2 * kDayMs});
+      {.raw_ms = kHourMs, .five_minutes_ms = kDayMs, .hourly_ms = 2 * kDayMs, .packed_ms = 0});
   for (const char* name : {"killed", "done", "alive"})
     builder.Start(name).processes = {{name, 7, 1, kMiB, 0.5}};
   builder.TickFor(30 * kMinuteMs, kMinuteMs);

@@ -26,7 +26,7 @@ class RetentionRules : public testing::Test {
 };
 
 TEST_F(RetentionRules, EachTierExpiresAtItsOwnAge) {
-  Keep({.raw_ms = 6 * kHourMs, .five_minutes_ms = kDayMs, .hourly_ms = 3 * kDayMs});
+  Keep({.raw_ms = 6 * kHourMs, .five_minutes_ms = kDayMs, .hourly_ms = 3 * kDayMs, .packed_ms = 0});
   builder.Start("web");
   builder.TickFor(5 * kDayMs, 30 * kMinuteMs);
   EXPECT_EQ(Sql("select (select min(time) from samples), (select min(time) from samples_5m),"
@@ -38,6 +38,7 @@ TEST_F(RetentionRules, EachTierExpiresAtItsOwnAge) {
 }
 
 TEST_F(RetentionRules, AClockThatIsDaysBehindForAWhilePurgesNothing) {
+  Keep({.packed_ms = 0});
   builder.Start("web");
   for (const int64_t step_ms : {int64_t{0}, -3 * kDayMs, 3 * kDayMs}) {
     builder.clock.now.unix_ms += step_ms;
@@ -110,7 +111,7 @@ TEST_F(RetentionRules, ShorterPolicyFreesSpaceInSmallStepsWithASmallWal) {
   StartMany(200);
   builder.TickFor(kHourMs);
   const int64_t before_bytes = SizesOf(file).file_bytes;
-  Keep({.raw_ms = kMinuteMs, .max_size_bytes = 16 * kMiB});
+  Keep({.raw_ms = kMinuteMs, .max_size_bytes = 16 * kMiB, .packed_ms = 0});
   int steps = 0;
   int64_t largest_wal_bytes = 0;
   builder.store().db().Run("PRAGMA wal_checkpoint(TRUNCATE)");
@@ -144,7 +145,10 @@ TEST_F(RetentionRules, ReaderThatNeverLetsGoPausesWritesAtTheBudget) {
 class WrongClock : public RetentionRules {
  protected:
   WrongClock() {
-    Keep({.raw_ms = kDayMs, .five_minutes_ms = 2 * kDayMs, .hourly_ms = 10 * kDayMs});
+    Keep({.raw_ms = kDayMs,
+          .five_minutes_ms = 2 * kDayMs,
+          .hourly_ms = 10 * kDayMs,
+          .packed_ms = 0});
     builder.Start("web");
     builder.TickFor(7 * kDayMs, kHourMs);
   }

@@ -73,6 +73,50 @@ TEST_P(StorageFaults, RollupAndExpiryCountNothingTwiceWhereverTheyFail) {
   EXPECT_EQ(SqliteNumber(file, "select sum(weight_s) from histograms"), seconds * 2);
 }
 
+TEST_P(StorageFaults, PackingLosesNoSampleAndRepeatsNoneWhereverItFails) {
+  const std::string original = folder / "original.db";
+  {
+    HistoryBuilder builder(original);
+    for (int number = 0; number < 12; ++number) builder.Start("c" + std::to_string(number));
+    builder.TickFor(25 * kMinuteMs);
+    builder.store().RollUpAll();
+  }
+  int64_t point = 0;
+  for (bool reached = true; reached; point += 1 + (point / 12)) {
+    const TempDir fresh;
+    std::filesystem::copy_file(original, fresh / "a.db");
+    Store store(fresh / "a.db");
+    store.SetPolicy({.raw_ms = kMinuteMs});
+    reached = Survive(point, [&] {
+      while (store.Maintain()) {
+      }
+    });
+    const FileHealth health = ExamineFile(fresh / "a.db");
+    ASSERT_THAT(health.faults, IsEmpty()) << point;
+    EXPECT_EQ(health.packed.rows, 13 * 288) << point;
+    EXPECT_EQ(health.tiers.at(0).rows, 13 * 12) << point;
+  }
+  EXPECT_GT(point, 40);
+}
+
+TEST_P(StorageFaults, Format1StaysWholeWhereverItsMigrationFails) {
+  int64_t point = 0;
+  for (bool reached = true; reached; point += 1 + (point / 5)) {
+    const TempDir fresh;
+    const std::string kept = fresh / "kept.db";
+    std::filesystem::copy_file(HEADROOM_SOURCE_DIR "/tests/data/formats/format-1.db", kept);
+    reached = Survive(point, [&] {
+      EXPECT_EQ(SqliteNumber(kept, "select sum(cpu_core_seconds) from containers"), 424800)
+          << point;
+      OpenForWriting(kept);
+    });
+    EXPECT_THAT(ExamineFile(kept).faults, IsEmpty()) << point;
+    EXPECT_EQ(Sqlite(kept, "select user_version, count(*) from pragma_user_version, samples_1h"),
+              std::to_string(CurrentFormat()) + "|95");
+  }
+  EXPECT_GT(point, 20);
+}
+
 TEST_P(StorageFaults, MigrationIsRetriedWhereverItFails) {
   int64_t point = 0;
   for (bool reached = true; reached; ++point) {

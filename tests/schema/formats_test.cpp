@@ -19,7 +19,8 @@ constexpr const char* kFormats = HEADROOM_SOURCE_DIR "/tests/data/formats/";
 // The recipe of the kept files: three days in all tiers, with a resize, a gap and an OOM kill.
 void WriteKeptHistory(const std::string& file) {
   HistoryBuilder builder(file);
-  builder.store().SetPolicy({.raw_ms = 2 * kHourMs, .five_minutes_ms = kDayMs});
+  builder.store().SetPolicy(
+      {.raw_ms = 105 * kMinuteMs, .five_minutes_ms = kDayMs, .packed_ms = 705 * kMinuteMs});
   builder.Start("web", {{"namespace", "shop"}}).limits.memory_bytes = Limit::Own(200 * kMiB);
   builder.Start("job").limits.requests = {.memory_bytes = kGiB, .vcores = 2};
   builder.TickFor(kDayMs, 30 * kMinuteMs);
@@ -123,6 +124,13 @@ TEST(Formats, EveryKeptFileIsReadAndRecordedInto) {
     const std::string file = folder / "kept.db";
     std::filesystem::copy_file(kFormats + ("format-" + std::to_string(format) + ".db"), file);
     ExpectKeptHistory(file);
+    // From format 2 on, the samples of the last twelve hours are there too, packed.
+    const int samples = format == 1 ? 4 : 24;
+    EXPECT_EQ(
+        HeadroomJson(
+            {"sql", "--db", file,
+             "select count(*) n, sum(cpu_cores) cores, max(pause) p from all_samples"})["rows"][0],
+        (Json{{"n", samples}, {"cores", 2 * samples}, {"p", 0}}));
     HistoryBuilder builder(file);
     ExpectKeptHistory(file);
     builder.clock.Advance(3 * kDayMs);

@@ -7,6 +7,8 @@
 
 #include "schema/db/file_health.h"
 #include "tests/support/fake_host.h"
+#include "tests/support/history_builder.h"
+#include "tests/support/older_format.h"
 #include "tests/support/process.h"
 
 namespace headroom {
@@ -35,7 +37,7 @@ class Endurance : public testing::Test {
 
 class KilledRecorder : public Endurance, public testing::WithParamInterface<int> {};
 
-// With raw samples kept for a second, rollups and expiry run between most ticks. Most kills are
+// With raw samples kept for a second, rollups and packing run between most ticks. Most kills are
 // aimed at the milliseconds after a tick, when it writes.
 TEST_P(KilledRecorder, FiftyKillsLeaveWholeTicksThatCountOnce) {
   constexpr int kCgroups = 40;
@@ -55,17 +57,49 @@ TEST_P(KilledRecorder, FiftyKillsLeaveWholeTicksThatCountOnce) {
     ASSERT_EQ(killed.status, 128 + SIGKILL) << killed.err;
     ASSERT_THAT(killed.err, testing::Not(HasSubstr("corrupt")));
     if (kill == 0) continue;  // The first may have died while it made the file.
-    ASSERT_THAT(ExamineFile(file).faults, IsEmpty());
+    const FileHealth health = ExamineFile(file);
+    ASSERT_THAT(health.faults, IsEmpty());
     Connection db = OpenForReading(file);
     const int64_t ticks = db.Int("SELECT max(id) FROM _tick").value_or(0);
     ASSERT_GE(ticks, std::exchange(ticks_before, ticks));
     ASSERT_EQ(db.Int("SELECT total(samples) FROM containers"), ticks * kCgroups);
+    ASSERT_EQ(health.tiers.at(0).rows + health.packed.rows, ticks * (kCgroups + 1));
     for (const std::string view : {"samples_5m", "samples_1h"}) {
       ASSERT_EQ(db.Int("SELECT total(samples) FROM " + view),
                 db.Int("SELECT rolled_tick * ? FROM _file_state", kCgroups));
     }
   }
   EXPECT_GT(ticks_before, 10);
+  EXPECT_GT(ExamineFile(file).packed.rows, 0);
+}
+
+// `prune` migrates the file, and then packs it.
+TEST_F(Endurance, KillsWhileFormat1IsMigratedAndPackedLoseNoSample) {
+  const std::string original = folder / "original.db";
+  {
+    HistoryBuilder builder(original);
+    for (int number = 0; number < 20; ++number) builder.Start(fmt::format("c{}", number));
+    builder.TickFor(kHourMs);
+  }
+  RewriteAsFormat1(original);
+  const std::vector<std::string> prune = Headroom({"prune", "--db", file, "--retain-raw", "1m"});
+  std::filesystem::copy_file(original, file);
+  const auto began = std::chrono::steady_clock::now();
+  ASSERT_EQ(RunProcess(prune).status, 0);
+  const auto whole_time = std::chrono::steady_clock::now() - began;
+  constexpr int kKills = 12;
+  for (int kill = 0; kill < kKills; ++kill) {
+    for (const char* ending : {"", "-wal", "-shm"}) std::filesystem::remove(file + ending);
+    std::filesystem::copy_file(original, file);
+    Process pruning(prune);
+    std::this_thread::sleep_for(whole_time * kill / kKills);
+    pruning.Stop(SIGKILL);
+    ASSERT_EQ(RunProcess(prune).status, 0) << kill;
+    const FileHealth health = ExamineFile(file);
+    ASSERT_THAT(health.faults, IsEmpty()) << kill;
+    EXPECT_EQ(health.tiers.at(0).rows, 21 * 12) << kill;
+    EXPECT_EQ(health.packed.rows, 21 * 708) << kill;
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, KilledRecorder, testing::Range(1, 5));

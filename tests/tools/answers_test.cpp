@@ -150,8 +150,16 @@ TEST_F(Answers, PruneRemovesWhatItsDryRunAnnounced) {
   const Json announced = HeadroomJson({"prune", "--db", file, "--retain-raw", "1m", "--dry-run"});
   EXPECT_EQ(ReadFile(file), before);
   EXPECT_EQ(announced["tiers"][0].dump(), R"({"tier":"raw","rows_removed":216,"rows_kept":24})");
-  EXPECT_EQ(HeadroomJson({"prune", "--db", file, "--retain-raw", "1m"})["tiers"][0],
-            announced["tiers"][0]);
+  EXPECT_EQ(announced["tiers"][4].dump(), R"({"tier":"packed","rows_removed":0,"rows_kept":216})");
+  const Json done = HeadroomJson({"prune", "--db", file, "--retain-raw", "1m"});
+  EXPECT_EQ(done["tiers"][0], announced["tiers"][0]);
+  EXPECT_EQ(done["tiers"][4], announced["tiers"][4]);
+  const std::string expired = R"({"tier":"packed","rows_removed":120,"rows_kept":96})";
+  std::vector<std::string> words{"prune",    "--db", file, "--retain-raw=1m", "--retain-packed=5m",
+                                 "--dry-run"};
+  EXPECT_EQ(HeadroomJson(words)["tiers"][4].dump(), expired);
+  words.pop_back();
+  EXPECT_EQ(HeadroomJson(words)["tiers"][4].dump(), expired);
   EXPECT_EQ(HeadroomJson({"status", "--db", file, "--window",
                           "1h"})["containers"][0]["totals"]["cpu_core_seconds"],
             300);

@@ -45,7 +45,7 @@ TEST_F(Export, ImportingItGivesTheSameStatus) {
 
 TEST_F(Export, TakesANameAndAWindowAndSaysWhatHasExpired) {
   HistoryBuilder history(dir_ / "a.db");
-  history.store().SetPolicy({.raw_ms = kHourMs});
+  history.store().SetPolicy({.raw_ms = kHourMs, .packed_ms = 0});
   history.Start("web");
   history.Start("db");
   history.TickFor(3 * kHourMs, 10 * kMinuteMs);

@@ -69,11 +69,13 @@ TEST_F(ImportCsv, NeitherTheOrderOfRowsNorThatOfImportsMatters) {
 TEST_F(ImportCsv, RepeatingItChangesNoByteEvenAfterAPrune) {
   const std::string input = Saved(kHeader + Rows(0, 300));
   Import("a.db", {input});
-  for (int round = 0; round < 2; ++round) {
+  for (const char* packed_age : {"14d", "0", "0"}) {
     const std::string before = ReadFile(dir_ / "a.db");
     EXPECT_THAT(Import("a.db", {input}), HasSubstr("imported 0 rows; 371 already there"));
     EXPECT_TRUE(ReadFile(dir_ / "a.db") == before);
-    ASSERT_EQ(RunProcess(Headroom({"prune", "--db", dir_ / "a.db"})).status, 0);
+    ASSERT_EQ(RunProcess(Headroom({"prune", "--db", dir_ / "a.db", "--retain-packed", packed_age}))
+                  .status,
+              0);
   }
   EXPECT_THAT(TryImport("a.db", {Saved(std::string(kHeader) + "1600000000,a,1,1,\n")}).err,
               HasSubstr("are held only as rollups"));

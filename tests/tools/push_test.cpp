@@ -129,7 +129,7 @@ TEST_F(Push, ARequestHasTheProtocolsHeadersAndTheUsersOwn) {
 }
 
 TEST_F(Push, ABacklogGoesOutInOrderFromTheOldestRawSampleWithItsTrueTotal) {
-  builder.store().SetPolicy({.raw_ms = kHourMs});
+  builder.store().SetPolicy({.raw_ms = kHourMs, .packed_ms = 0});
   builder.Start("web");
   builder.Tick(kMinuteMs);
   CatchUp();
@@ -140,6 +140,20 @@ TEST_F(Push, ABacklogGoesOutInOrderFromTheOldestRawSampleWithItsTrueTotal) {
   EXPECT_TRUE(std::ranges::is_sorted(points));
   for (const auto& [elapsed_s, total] : points)
     EXPECT_EQ(total, static_cast<double>(elapsed_s) / 2);
+}
+
+TEST_F(Push, ABacklogThatWasPackedMeanwhileGoesOutWhole) {
+  builder.store().SetPolicy({.raw_ms = kHourMs});
+  builder.Start("web");
+  builder.Tick(kMinuteMs);
+  CatchUp();
+  builder.TickFor(3 * kHourMs, kMinuteMs);
+  ASSERT_LT(SqliteNumber(options.database, "SELECT count(*) FROM samples"), 70);
+  CatchUp();
+  const SentPoints points = Cpu("web", 1);
+  ASSERT_EQ(points.size(), 180);
+  for (int64_t index = 0; index < 180; ++index)
+    EXPECT_THAT(points[index], Pair(60 * (index + 2), 30 * (index + 2)));
 }
 
 TEST_F(Push, ServerErrorsTimeoutsAndTooManyRequestsAreRetriedUnchanged) {

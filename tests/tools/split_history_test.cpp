@@ -89,7 +89,10 @@ TEST_F(SplitHistory, WithoutRawSamplesTheLedgerLosesNothingAtASeamBetweenItsBuck
   Write("both/old.db", {{1, 250}});
   Write("both/new.db", {{150, kRows}});
   for (const char* db : {"both/old.db", "both/new.db"})
-    ASSERT_EQ(RunProcess(Headroom({"prune", "--db", dir_ / db, "--retain-raw", "1h"})).status, 0);
+    ASSERT_EQ(RunProcess(Headroom({"prune", "--db", dir_ / db, "--retain-raw", "1h",
+                                   "--retain-packed", "0"}))
+                  .status,
+              0);
   ExpectSameAnswer(Answer("both", {"allocations"})["total"],
                    Answer("whole.db", {"allocations"})["total"]);
 }
@@ -97,9 +100,10 @@ TEST_F(SplitHistory, WithoutRawSamplesTheLedgerLosesNothingAtASeamBetweenItsBuck
 TEST_F(SplitHistory, AnExportHasTheRawSamplesThatOnlyAnOldCopyKeeps) {
   Write("both/old.db", {{1, kRows - 2}});
   Write("both/new.db", {{1, kRows}});
-  ASSERT_EQ(
-      RunProcess(Headroom({"prune", "--db", dir_ / "both/new.db", "--retain-raw", "3h"})).status,
-      0);
+  ASSERT_EQ(RunProcess(Headroom({"prune", "--db", dir_ / "both/new.db", "--retain-raw", "3h",
+                                 "--retain-packed", "0"}))
+                .status,
+            0);
   const Finished exported =
       RunProcess(Headroom({"export", "--db", dir_ / "both", "--window", "5d"}));
   EXPECT_EQ(std::ranges::count(exported.out, '\n'), 1 + (2 * kRows));

@@ -121,7 +121,7 @@ TEST_F(TopTime, GoesFromEventToEvent) {
 }
 
 TEST_F(TopTime, OldTimesComeFromRollupsAndSaySo) {
-  history.store().SetPolicy({.raw_ms = 2 * kHourMs, .five_minutes_ms = 2 * kDayMs});
+  history.store().SetPolicy({.raw_ms = 2 * kHourMs, .five_minutes_ms = 2 * kDayMs, .packed_ms = 0});
   HistoryBuilder::Run& run = history.Start("web");
   // Off the hour, so that the end of each bucket has no sample.
   history.clock.Advance(7 * kMinuteMs);

@@ -10,7 +10,6 @@
 #include "schema/db/file_state.h"
 
 namespace headroom {
-namespace {}  // namespace
 
 double Noise(int container, int64_t unix_ms, int purpose) {
   uint64_t bits = (static_cast<uint64_t>(unix_ms) << 16) + (container << 8) + purpose;
@@ -48,7 +47,15 @@ Sample SimulatedSample(const ActivityAt& activity_at, int container, int64_t uni
            {kMemoryPressure, 0},
            {kIoPressure, read > 0 ? 1e3 * seconds * jitter() : 0},
            {kPids, 20 * jitter()},
-           {kOomKills, 0}}) {
+           {kOomKills, 0},
+           {kMemoryShmem, pages(peak_bytes / 100)},
+           {kMemoryKernel, pages(bytes / 50)},
+           {kMemoryKernelReclaimable, pages(bytes / 80)},
+           {kMajorFaults, read > 0 ? seconds * jitter() : 0},
+           {kRefaults, 0},
+           {kCpuThrottled, cores > 1 ? seconds * 1e4 * jitter() : 0},
+           {kMemoryHighEvents, 0},
+           {kForksRefused, 0}}) {
     sample.amounts.Set(metric, std::round(amount));
   }
   return sample;

@@ -23,6 +23,15 @@ int64_t WrittenBytes(int64_t pid) {
   return PickCount(Directory("/proc").Read(fmt::format("{}/io", pid)), "wchar:").value_or(0);
 }
 
+// All pages that packed samples need: their chunks, the node's, and the ticks with their indexes.
+int64_t PackedBytes(const std::string& file) {
+  return OpenForReading(file)
+      .Int(
+          "SELECT sum(pgsize) FROM dbstat('main', 1) WHERE name GLOB '*_chunk'"
+          " OR name GLOB '?pack*' OR name GLOB '?tick*'")
+      .value_or(0);
+}
+
 void PrintSize(std::string_view store, int64_t kept_bytes, int64_t written_bytes,
                std::string_view verdict = "") {
   fmt::print("{:18} {:6.1f} on disk, {:6.1f} written{}\n", store,
@@ -42,11 +51,21 @@ void BenchSize(const std::filesystem::path& folder) {
   Simulation(file, start_ms, trace.Replay(start_ms))
       .RunUntil(start_ms + kSizedSpanMs, kSizedIntervalMs, 1);
   written_bytes += WrittenBytes(getpid());
-  const int64_t kept_bytes = SizesOf(file).file_bytes;
-  PrintSize("headroom", kept_bytes, written_bytes,
-            fmt::format(": targets 70, {}, and 250, {}",
-                        kept_bytes <= 70 * kSizedSamples ? "met" : "MISSED",
+  PrintSize("headroom, as rows", SizesOf(file).file_bytes, written_bytes,
+            fmt::format(": target 250 written, {}",
                         written_bytes <= 250 * kSizedSamples ? "met" : "MISSED"));
+  // The stores are sent the packed samples, so they have the same series.
+  written_bytes -= WrittenBytes(getpid());
+  {
+    Store store(file);
+    store.SetPolicy({.raw_ms = 1});
+    store.Prune();
+  }
+  written_bytes += WrittenBytes(getpid());
+  const int64_t packed_bytes = PackedBytes(file);
+  PrintSize("headroom, packed", packed_bytes, written_bytes,
+            fmt::format("; the whole file has {:.1f}",
+                        static_cast<double>(SizesOf(file).file_bytes) / kSizedSamples));
 
   const PrivateNetwork network;
   const auto push = [&](const Engine& engine) {
@@ -67,8 +86,11 @@ void BenchSize(const std::filesystem::path& folder) {
   const Engine engine = StartVictoriaMetrics(network, data.path());
   push(engine);
   MergeFully(engine);
-  PrintSize("VictoriaMetrics", FolderBytes(data / "data/data") + FolderBytes(data / "data/indexdb"),
-            WrittenBytes(engine.pid()));
+  const int64_t their_bytes = FolderBytes(data / "data/data") + FolderBytes(data / "data/indexdb");
+  const double ratio = static_cast<double>(packed_bytes) / static_cast<double>(their_bytes);
+  PrintSize("VictoriaMetrics", their_bytes, WrittenBytes(engine.pid()),
+            fmt::format(": packed is {:.2f} of it, target 0.8, {}", ratio,
+                        ratio <= 0.8 ? "met" : "MISSED"));
 }
 
 }  // namespace headroom

@@ -66,6 +66,15 @@ void PrintQueryTimes(const std::string& file) {
 
   // The newest sample stands in for 'now', which the simulation has left behind.
   Connection db = OpenForReading(file);
+  const std::string ten_days_back = FormatUtc(NewestMs(db).value_or(0) - (10 * kDayMs));
+  print("history, one hour ten days back", {HEADROOM_BINARY, "history", "service-7", "--db", file,
+                                            "--at", ten_days_back, "--format", "json"});
+  print("status of all, ten days back",
+        {HEADROOM_BINARY, "status", "--db", file, "--at", ten_days_back});
+  print("sql, p95 of one container, 14 days",
+        {HEADROOM_BINARY, "sql", "--db", file,
+         "select weighted_percentile(cpu_cores, interval_s, 95) from all_samples"
+         " where name = 'service-7'"});
   print("sqlite3, mean CPU by name, 5 minutes",
         {"sqlite3", "-readonly", file,
          fmt::format("select name, avg(cpu_cores) from samples where time > datetime('{}','-5 "
@@ -81,8 +90,8 @@ void BenchYear(const std::string& file) {
   {
     Simulation simulation(file, FloorTo(end_ms - 401 * kDayMs, kDayMs), Sweep);
     simulation.RunUntil(FloorTo(end_ms - 35 * kDayMs, kDayMs), 5 * kMinuteMs, 48);
-    simulation.RunUntil(FloorTo(end_ms - 2 * kDayMs, kDayMs), 20 * kSecondMs, 45);
-    simulation.RunUntil(end_ms - kDayMs, 5 * kSecondMs, 1);
+    simulation.RunUntil(FloorTo(end_ms - 14 * kDayMs, kDayMs), 20 * kSecondMs, 45);
+    simulation.RunUntil(end_ms - kDayMs, 5 * kSecondMs, 180);
   }
   {
     // One more day, with upkeep after every tick as in the recorder, meets every kind of step.

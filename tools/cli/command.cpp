@@ -14,8 +14,8 @@ const std::vector<Command>& AllCommands() {
       NodeCommand(),   AllocationsCommand(), HistoryCommand(), EventsCommand(),
       WhyCommand(),    ProcessesCommand(),   AlertsCommand(),  ReportCommand(),
       AdviseCommand(), EfficiencyCommand(),  CompareCommand(), ImportCommand(),
-      ExportCommand(), TopCommand(),         ServeCommand(),   PushCommand(),
-      BackupCommand(), PruneCommand(),       CheckCommand()};
+      ExportCommand(), SqlCommand(),         TopCommand(),     ServeCommand(),
+      PushCommand(),   BackupCommand(),      PruneCommand(),   CheckCommand()};
   return commands;
 }
 

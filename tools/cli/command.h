@@ -51,6 +51,7 @@ Command CompareCommand();
 Command TopCommand();
 Command ImportCommand();
 Command ExportCommand();
+Command SqlCommand();
 Command ServeCommand();
 Command PushCommand();
 Command BackupCommand();

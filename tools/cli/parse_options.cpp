@@ -33,6 +33,14 @@ std::string SuggestOption(const Options& options, const std::string& name,
   return nearest.empty() ? "" : fmt::format(" (did you mean {}{}?)", dashes, nearest.front());
 }
 
+// A query for `sql` may begin with a line of comment, which is no option.
+std::vector<po::option> TakeCommentedText(std::vector<std::string>& words) {
+  if (!words.front().starts_with("-- ")) return {};
+  const po::option operand("", {words.front()});
+  words.erase(words.begin());
+  return {operand};
+}
+
 void ReadFlags(const Command& command, const std::vector<std::string>& words,
                Arguments& arguments) {
   const Options options = OptionsOf(command);
@@ -48,8 +56,12 @@ void ReadFlags(const Command& command, const std::vector<std::string>& words,
   const std::string see_help = fmt::format("see `headroom {} --help`", command.name);
   try {
     const int style = po::command_line_style::unix_style ^ po::command_line_style::allow_guessing;
-    for (const po::option& given :
-         po::command_line_parser(words).options(known).style(style).run().options) {
+    for (const po::option& given : po::command_line_parser(words)
+                                       .options(known)
+                                       .style(style)
+                                       .extra_style_parser(TakeCommentedText)
+                                       .run()
+                                       .options) {
       if (given.position_key >= 0) {
         arguments.operands.push_back(given.value.front());
         continue;

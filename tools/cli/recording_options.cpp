@@ -24,9 +24,10 @@ std::vector<std::string> CgroupGlobs(const Arguments& arguments, const std::stri
   return globs;
 }
 
-int64_t AgeMsOf(const Arguments& arguments, const std::string& name, int64_t default_ms) {
+int64_t AgeMsOf(const Arguments& arguments, const std::string& name, int64_t default_ms,
+                int64_t least_ms = kSecondMs) {
   if (ToLower(arguments.Text(name).value_or("")) == "forever") return kForever;
-  return arguments.DurationMs(name, kSecondMs).value_or(default_ms);
+  return arguments.DurationMs(name, least_ms).value_or(default_ms);
 }
 
 }  // namespace
@@ -69,14 +70,18 @@ CollectorOptions CollectorOptionsOf(const Arguments& arguments) {
 }
 
 Options RetentionFlags() {
-  return {{"retain-raw", "DURATION", "Keep raw samples this long, or forever (default 48h)"},
-          {"retain-5m", "DURATION", "Keep five-minute rollups this long, or forever (default 35d)"},
-          {"retain-1h", "DURATION", "Keep hourly rollups this long, or forever (default 400d)"},
-          {"max-size", "SIZE", "Most that the file and its WAL may take (default 2Gi)"}};
+  return {
+      {"retain-raw", "DURATION", "Keep samples as plain rows this long, or forever (default 48h)"},
+      {"retain-packed", "DURATION",
+       "Then keep them packed up to this age, or forever; 0 turns it off (default 14d)"},
+      {"retain-5m", "DURATION", "Keep five-minute rollups this long, or forever (default 35d)"},
+      {"retain-1h", "DURATION", "Keep hourly rollups this long, or forever (default 400d)"},
+      {"max-size", "SIZE", "Most that the file and its WAL may take (default 2Gi)"}};
 }
 
 RetentionPolicy RetentionOf(const Arguments& arguments, RetentionPolicy policy) {
   policy.raw_ms = AgeMsOf(arguments, "retain-raw", policy.raw_ms);
+  if (arguments.Has("retain-packed")) policy.packed_ms = AgeMsOf(arguments, "retain-packed", 0, 0);
   policy.five_minutes_ms = AgeMsOf(arguments, "retain-5m", policy.five_minutes_ms);
   policy.hourly_ms = AgeMsOf(arguments, "retain-1h", policy.hourly_ms);
   policy.max_size_bytes = arguments.SizeBytes("max-size", kMiB).value_or(policy.max_size_bytes);

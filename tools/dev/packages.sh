@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034
 BUILD_PACKAGES=(g++ cmake ninja-build libsqlite3-dev libsqlitecpp-dev libboost-program-options-dev
   libfmt-dev nlohmann-json3-dev libcurl4-openssl-dev libcsv-dev libprotozero-dev libsnappy-dev
-  libinih-dev libutf8proc-dev libncurses-dev sqlite3)
+  libinih-dev libutf8proc-dev libncurses-dev libzstd-dev sqlite3)
 TEST_PACKAGES=(libgtest-dev libgmock-dev xz-utils git make faketime tmux)
 # For the tests that only root can run.
 ROOT_TEST_PACKAGES=(runc busybox-static iproute2)

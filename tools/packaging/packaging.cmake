@@ -2,6 +2,7 @@
 set(packaging ${CMAKE_CURRENT_LIST_DIR})
 
 install(TARGETS headroom)
+install(TARGETS loadable DESTINATION lib/headroom)
 install(FILES ${packaging}/completion.bash RENAME headroom
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)

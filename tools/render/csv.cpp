@@ -52,7 +52,7 @@ std::string CsvColumns::Header() const {
   std::vector<std::string> fields;
   fields.reserve(paths_.size());
   for (const Path& path : paths_) {
-    fields.push_back(Join(std::span(path).subspan(path.size() > 1 ? 1 : 0), "_"));
+    fields.push_back(CsvField(Join(std::span(path).subspan(path.size() > 1 ? 1 : 0), "_")));
   }
   return Join(fields, ",") + "\n";
 }

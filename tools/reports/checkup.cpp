@@ -101,14 +101,20 @@ void Checkup::AddFile(const FileHealth& health, int64_t now_ms) {
       fmt::format("{} and a WAL of {}, of at most {}{}", Size(sizes.file_bytes),
                   Size(sizes.wal_bytes), Size(health.policy.max_size_bytes),
                   wal_is_held ? "; is a reader holding a transaction?" : ""));
-  for (const TierContents& tier : health.tiers) {
-    const int64_t age_ms = health.policy.AgeMs(tier.tier);
-    add(fmt::format("{} tier", TierName(tier.tier)), Result::kOk,
+  const auto add_tier = [&](std::string_view name, const TierContents& tier, int64_t age_ms) {
+    add(fmt::format("{} tier", name), Result::kOk,
         fmt::format("{}{}, kept {}", Counted(static_cast<double>(tier.rows), "row"),
                     tier.oldest_ms
                         ? " since " + FormatLocal(*tier.oldest_ms - SpanMs(tier.tier), "%F %R %Z")
                         : "",
                     age_ms >= kForever ? "forever" : FormatDuration(age_ms)));
+  };
+  for (const TierContents& tier : health.tiers) {
+    const RetentionPolicy& policy = health.policy;
+    const bool is_raw = tier.tier == Tier::kRaw;
+    add_tier(TierName(tier.tier), tier, is_raw ? policy.raw_ms : policy.AgeMs(tier.tier));
+    if (is_raw && (policy.packs() || health.packed.rows > 0))
+      add_tier("packed", health.packed, policy.AgeMs(Tier::kRaw));
   }
   if (!health.recorder) return;
   const RecorderHealth& recorder = *health.recorder;

@@ -2,18 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "schema/db/layout.h"
 #include "schema/model/text.h"
 
 namespace headroom {
 namespace {
 
 Json PrunedTierJson(const Pruning::OfTier& each) {
-  return {{"tier", TierName(each.tier)},
-          {"rows_removed", each.rows_removed},
-          {"rows_kept", each.rows_kept}};
+  return {{"tier", each.name}, {"rows_removed", each.rows_removed}, {"rows_kept", each.rows_kept}};
 }
 
 std::string SizeSentence(const Pruning& pruning) {
@@ -29,7 +27,7 @@ std::string SizeSentence(const Pruning& pruning) {
   }
   return fmt::format(
       "Nothing was changed. The file takes {} and has room for {} beside its WAL, so more would go "
-      "until it fits: the oldest rows of the finest tier first.",
+      "until it fits: the oldest samples first.",
       size(pruning.bytes_before), size(room_bytes));
 }
 
@@ -50,10 +48,12 @@ std::string RenderPruning(const Pruning& pruning, const Output& output) {
                {"KEPT FOR"},
                {dry_run ? "ROWS THAT WOULD GO" : "ROWS REMOVED"},
                {"ROWS LEFT"}}};
-  for (const Pruning::OfTier& each : pruning.tiers) {
-    const int64_t age_ms = pruning.policy.AgeMs(each.tier);
-    table.rows.push_back({Cell(TierName(each.tier)),
-                          age_ms >= kForever ? "forever" : FormatDuration(age_ms),
+  // The packed tier comes last in JSON, so that the others keep their places for programs.
+  std::vector<Pruning::OfTier> finest_first = pruning.tiers;
+  std::rotate(finest_first.begin() + 1, finest_first.end() - 1, finest_first.end());
+  for (const Pruning::OfTier& each : finest_first) {
+    table.rows.push_back({Cell(each.name),
+                          each.age_ms >= kForever ? "forever" : FormatDuration(each.age_ms),
                           std::to_string(each.rows_removed), std::to_string(each.rows_kept)});
   }
   return RenderTable(table, output.style) +

@@ -1,6 +1,7 @@
 #include "recorder/ingest/merge/databases.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -56,7 +57,7 @@ void MergeFile(const std::string& file, const std::filesystem::path& database, M
     }
   }
   // Its latest minutes are not in its rollups yet, and it is not ours to change.
-  const PartialFile copy(database, ".merging");
+  const PartialFile copy(database, ".merging", 0600);
   WriteSnapshot(file, copy.path());
   Store store(copy.path());
   store.RollUpAll();
@@ -64,27 +65,48 @@ void MergeFile(const std::string& file, const std::filesystem::path& database, M
   merge.Add(store.db(), progress);
 }
 
+void MergeFiles(const ImportRequest& request, std::span<const std::string> files, Connection& db,
+                ImportResult& result) {
+  Merge merge(db, result);
+  for (size_t index = 0; index < files.size(); ++index) {
+    try {
+      MergeFile(files[index], request.database, merge,
+                PartOfProgress(request.progress, index, files.size()));
+    } catch (const std::out_of_range&) {
+      throw Error(
+          fmt::format("{0} has rows of a container or node that it lacks: leave it out, "
+                      "and see `headroom check --db {0}`",
+                      files[index]));
+    }
+  }
+  merge.Finish();
+}
+
 }  // namespace
 
 ImportResult ImportDatabases(const ImportRequest& request, std::span<const std::string> found) {
   const std::vector<std::string> files = DatabasesToMerge(request, found);
   ImportResult result;
-  WriteImport(request.database, [&](Connection& db) {
-    Merge merge(db, result);
-    for (size_t index = 0; index < files.size(); ++index) {
-      try {
-        MergeFile(files[index], request.database, merge,
-                  PartOfProgress(request.progress, index, files.size()));
-      } catch (const std::out_of_range&) {
-        throw Error(
-            fmt::format("{0} has rows of a container or node that it lacks: leave it out, "
-                        "and see `headroom check --db {0}`",
-                        files[index]));
-      }
-    }
-    merge.Finish();
-  });
+  WriteImport(request.database, [&](Connection& db) { MergeFiles(request, files, db, result); });
   return result;
+}
+
+Connection MergeIntoScratch(std::span<const std::filesystem::path> files,
+                            std::vector<std::string>& notes) {
+  std::error_code missing;
+  const std::filesystem::path folder = std::filesystem::temp_directory_path(missing);
+  if (missing) throw Error("there is no folder for temporary files: set TMPDIR to one");
+  // No file gets this name, but the copy of a live recording goes beside it.
+  const ImportRequest request{.database = folder / fmt::format("headroom-{}", getpid()),
+                              .inputs = {files.begin(), files.end()},
+                              .progress = [](std::string_view /*activity*/, double /*share*/) {}};
+  Connection scratch = OpenScratchDatabase();
+  ImportResult result;
+  WriteImport(scratch, request.database, [&](Connection& db) {
+    MergeFiles(request, DatabasesToMerge(request, request.inputs), db, result);
+  });
+  std::ranges::copy(result.notes, std::back_inserter(notes));
+  return scratch;
 }
 
 }  // namespace headroom

@@ -6,9 +6,23 @@
 
 #include "recorder/ingest/merge/samples.h"
 #include "recorder/ingest/run_writer.h"
+#include "recorder/store/packer.h"
+#include "schema/db/coarse_samples.h"
 #include "schema/db/layout.h"
 
 namespace headroom {
+
+Merge::Merge(Connection& db, ImportResult& result) : db_(db), result_(result) {
+  // A merge adds samples first and rollups later, so no sample may count as a rollup meanwhile.
+  int64_t after_ms = kAllTime.from_ms;
+  while (const std::optional<int64_t> end_ms =
+             db_.Int("SELECT unix_ms FROM _bucket WHERE span_ms = ? AND unix_ms > ?"
+                     " AND sample_slot IS NOT NULL ORDER BY 1",
+                     SpanMs(Tier::kFiveMinutes), after_ms)) {
+    RollUpCoarseSamples(db_, BucketOf(Tier::kFiveMinutes, *end_ms));
+    after_ms = *end_ms;
+  }
+}
 
 void Merge::Add(Connection& source, const ImportProgress& progress) {
   std::map<int64_t, int64_t> held_to_ms;  // By node.
@@ -55,6 +69,7 @@ void Merge::Finish() {
 // Queries take a container's highest tick for its latest.
 void Merge::PutTicksInOrder() {
   if (out_of_order_from_ms_.empty()) return;
+  UnpackAll(db_);
   std::vector<int64_t> ticks;
   for (Cursor rows = db_.Query("SELECT id, node, unix_ms FROM _tick ORDER BY unix_ms, id");
        rows.Next();) {

@@ -13,7 +13,7 @@ namespace headroom {
 // `db` has already ranks above them all.
 class Merge {
  public:
-  Merge(Connection& db, ImportResult& result) : db_(db), result_(result) {}
+  Merge(Connection& db, ImportResult& result);
 
   // Best file first. All of its ticks must be rolled up.
   void Add(Connection& source, const ImportProgress& progress);

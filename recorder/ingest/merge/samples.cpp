@@ -8,6 +8,7 @@
 #include "recorder/store/process_lists.h"
 #include "schema/db/file_state.h"
 #include "schema/db/layout.h"
+#include "schema/db/packs.h"
 #include "schema/db/rollup_row.h"
 #include "schema/db/totals_row.h"
 #include "schema/model/text.h"
@@ -32,7 +33,9 @@ class SampleMerger {
         result_(result),
         source_is_imported_(IsImported(source)),
         source_denominators_(source),
-        denominators_(db) {
+        denominators_(db),
+        samples_{SampleReader(source, Subject::kContainer, damaged_),
+                 SampleReader(source, Subject::kNode, damaged_)} {
     int64_t expired_ms = kAllTime.from_ms;
     for (const Tier tier : {Tier::kDay, Tier::kHour, Tier::kFiveMinutes}) {
       expired_ms =
@@ -68,12 +71,26 @@ class SampleMerger {
       if (run.is_new) CopyTotals(source_row, run.row);
       CopyLastProcessLists(source_, source_row, db_, run.row);
     }
+    MarkDamageAsThinned();
     return std::move(first_added_ms_);
   }
 
  private:
   const std::map<int64_t, MergedSeries>& SeriesOf(Subject subject) {
     return series_[static_cast<size_t>(subject)];
+  }
+
+  // Queries then answer for that time from the rollups, which are whole.
+  void MarkDamageAsThinned() {
+    if (damaged_.empty()) return;
+    result_.notes.push_back(DescribeDamage(source_, damaged_) + ": only their rollups are merged");
+    for (const DamagedChunk& chunk : damaged_) {
+      const Window times = TimesOf(source_, chunk);
+      db_.Run(
+          "UPDATE _bucket SET thinned_ms = unix_ms WHERE span_ms = ?1"
+          " AND unix_ms >= ?2 AND unix_ms < ?3 + ?1",
+          SpanMs(Tier::kFiveMinutes), times.from_ms, times.to_ms);
+    }
   }
 
   bool IsAtSeam(const MergedSeries& series, Tier tier, int64_t unix_ms) {
@@ -107,27 +124,28 @@ class SampleMerger {
     std::optional<int64_t> copy;
     bool has_samples = false;
     for (const Subject subject : kSubjects) {
-      ReadSamples(source_, subject, tick.Int(0), AllSeries(), [&](SampleRow& row) {
-        has_samples = true;
-        const MergedSeries& series = SeriesOf(subject).at(row.series_id);
-        const bool held = Overlaps(series.claim.duplicate, {unix_ms - 1, unix_ms});
-        if (subject == Subject::kContainer) ++(held ? result_.rows_held : result_.rows_added);
-        if (held) return;
-        if (!copy) copy = CopyTick(tick);
-        const bool was_trimmed = TrimDuplicateTime(row.sample, unix_ms, series.claim.duplicate);
-        if (subject == Subject::kContainer && has_process_lists) {
-          CopyProcessList(source_, RowId(tick.Int(0), row.series_id), db_,
-                          RowId(*copy, series.row));
-        }
-        row.series_id = series.row;
-        row.version = series.VersionFor(row.version);
-        InsertSample(db_, subject, *copy, row);
-        AddToSeams(series, Tier::kRaw, unix_ms, was_trimmed, [&](Summary& gain) {
-          Derive(row.sample, denominators_.Of(subject, row.series_id, row.version));
-          gain.Add(row.sample, row.version);
-          gain.AddToHistograms(row.sample);
-        });
-      });
+      samples_[static_cast<size_t>(subject)].Read(
+          tick.Int(0), [&](size_t /*position*/, SampleRow& row) {
+            has_samples = true;
+            const MergedSeries& series = SeriesOf(subject).at(row.series_id);
+            const bool held = Overlaps(series.claim.duplicate, {unix_ms - 1, unix_ms});
+            if (subject == Subject::kContainer) ++(held ? result_.rows_held : result_.rows_added);
+            if (held) return;
+            if (!copy) copy = CopyTick(tick);
+            const bool was_trimmed = TrimDuplicateTime(row.sample, unix_ms, series.claim.duplicate);
+            if (subject == Subject::kContainer && has_process_lists) {
+              CopyProcessList(source_, RowId(tick.Int(0), row.series_id), db_,
+                              RowId(*copy, series.row));
+            }
+            row.series_id = series.row;
+            row.version = series.VersionFor(row.version);
+            InsertSample(db_, subject, *copy, row);
+            AddToSeams(series, Tier::kRaw, unix_ms, was_trimmed, [&](Summary& gain) {
+              Derive(row.sample, denominators_.Of(subject, row.series_id, row.version));
+              gain.Add(row.sample, row.version);
+              gain.AddToHistograms(row.sample);
+            });
+          });
     }
     // A summary's ticks have no samples, and readers need them for its newest time.
     if (!has_samples && source_is_imported_ &&
@@ -198,7 +216,8 @@ class SampleMerger {
     if (!is_used) return;
     // What one file lost in this bucket is missing from the whole.
     db_.Run(
-        "INSERT INTO _bucket VALUES (?1, ?2, datetime(?2 / 1000, 'unixepoch'), ?3, ?4)"
+        "INSERT INTO _bucket (span_ms, unix_ms, time, thinned_ms, hourly_histograms)"
+        " VALUES (?1, ?2, datetime(?2 / 1000, 'unixepoch'), ?3, ?4)"
         " ON CONFLICT DO UPDATE SET thinned_ms = coalesce(max(thinned_ms, ?3), thinned_ms, ?3),"
         " hourly_histograms = hourly_histograms AND ?4",
         SpanMs(tier), span.to_ms, bucket_row.MaybeInt(1), bucket_row.Int(2));
@@ -236,6 +255,8 @@ class SampleMerger {
   bool source_is_imported_;
   DenominatorCache source_denominators_;
   DenominatorCache denominators_;
+  DamagedChunks damaged_;
+  std::array<SampleReader, kSubjects.size()> samples_;  // Of the source.
   std::map<Tier, int64_t> whole_after_ms_;  // The source has lost none of the tier's later rows.
   std::map<std::tuple<const MergedSeries*, Tier, int64_t>, Summary>
       seam_gains_;  // By bucket's end.
