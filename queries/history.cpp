@@ -55,6 +55,8 @@ RunHistory HistoryOfRun(Container container, const HistorySteps& steps, const Hi
   return run;
 }
 
+}  // namespace
+
 Plan PlanSteps(Fleet& fleet, const Window& window, int64_t& step_ms) {
   Tier finest = Tier::kRaw;
   while (finest != Tier::kDay && !IsIntact(fleet, {finest, window}, false))
@@ -68,8 +70,6 @@ Plan PlanSteps(Fleet& fleet, const Window& window, int64_t& step_ms) {
   plan.resolution_ms = std::max(plan.resolution_ms, step_ms);
   return plan;
 }
-
-}  // namespace
 
 History QueryHistory(Fleet& fleet, const Window& window, const Selection& selection,
                      const HistoryRequest& request) {

@@ -48,6 +48,9 @@ struct History {
   }
 };
 
+// The plan for steps of that length, which it rounds up to what is left of old data.
+Plan PlanSteps(Fleet& fleet, const Window& window, int64_t& step_ms);
+
 // Throws TooLarge if the answer would have too many points.
 History QueryHistory(Fleet& fleet, const Window& window, const Selection& selection,
                      const HistoryRequest& request);

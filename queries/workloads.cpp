@@ -28,15 +28,18 @@ WorkloadSplit::WorkloadSplit(const std::deque<Run>& runs) {
 }
 
 WorkloadKey WorkloadSplit::KeyOf(const Container& container) const {
-  const std::string& name = container.identity.workload;
-  const auto keys = labels_that_differ_.find(name);
-  if (keys == labels_that_differ_.end()) return {name};
   std::vector<std::string> pairs;
-  for (const std::string& key : keys->second) {
-    const std::string value = container.ValueOf(key);
+  for (const auto& [key, value] : ScopeOf(container))
     pairs.push_back(value.empty() ? "no " + key : std::string(key).append("=").append(value));
-  }
-  return {name, Join(pairs, ", ")};
+  return {container.identity.workload, Join(pairs, ", ")};
+}
+
+Labels WorkloadSplit::ScopeOf(const Container& container) const {
+  Labels scope;
+  const auto keys = labels_that_differ_.find(container.identity.workload);
+  if (keys == labels_that_differ_.end()) return scope;
+  for (const std::string& key : keys->second) scope[key] = container.ValueOf(key);
+  return scope;
 }
 
 }  // namespace headroom

@@ -28,6 +28,8 @@ class WorkloadSplit {
   explicit WorkloadSplit(const std::deque<Run>& runs);
 
   [[nodiscard]] WorkloadKey KeyOf(const Container& container) const;
+  // The labels that its key's scope names. One that the container lacks is empty.
+  [[nodiscard]] Labels ScopeOf(const Container& container) const;
 
  private:
   std::map<std::string, std::vector<std::string>> labels_that_differ_;  // By name.

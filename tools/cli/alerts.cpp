@@ -90,19 +90,26 @@ int FollowAlerts(const Arguments& arguments) {
   return 0;
 }
 
+void AnswerAlerts(const Arguments& arguments, const Sink& sink) {
+  const Output output = OutputOf(arguments);
+  const auto [plan, alerts] = FindAlerts(arguments);
+  RequireServable(arguments, alerts.size());
+  WriteAlerts(plan, alerts, WhyOptionsOf(arguments), output, sink);
+}
+
 int RunAlerts(const Arguments& arguments) {
   if (arguments.Has("follow")) return FollowAlerts(arguments);
   if (arguments.Has("plugin")) return RunAsPlugin(arguments);
-  const Output output = OutputOf(arguments);
-  const auto [plan, alerts] = FindAlerts(arguments);
-  WriteAlerts(plan, alerts, WhyOptionsOf(arguments), output, Print);
+  AnswerAlerts(arguments, Print);
   return 0;
 }
 
 }  // namespace
 
 Command AlertsCommand() {
-  return {"alerts", "[NAME...]", "The alerts that are firing, or with a window those that fired",
+  return {"alerts",
+          "[NAME...]",
+          "The alerts that are firing, or with a window those that fired",
           Concatenate(
               {QueryOptions("none: what is firing"),
                {AlertRuleOption(),
@@ -111,7 +118,8 @@ Command AlertsCommand() {
                  "Answer as a monitoring plug-in: exit 0 if OK, 1 on a warning, 2 if critical, 3 "
                  "if unknown"},
                 FormatOption()}}),
-          RunAlerts};
+          RunAlerts,
+          AnswerAlerts};
 }
 
 }  // namespace headroom

@@ -37,20 +37,26 @@ CompareRequest CompareRequestOf(const Arguments& arguments) {
   return request;
 }
 
-int RunCompare(const Arguments& arguments) {
+Comparisons AnswerCompare(const Arguments& arguments, const Sink& sink) {
   const Output output = OutputOf(arguments);
   const Selection selection = SelectionOf(arguments);
   if (selection.names.empty()) {
     throw UsageError("compare needs a workload's name: `headroom advise` lists them");
   }
   const CompareRequest request = CompareRequestOf(arguments);
-  const std::optional<double> allowed_ratio = AllowedRiseOf(arguments);
   Comparisons answer;
   WithFleet(arguments, request.baseline_end_ms ? kDayMs : 30 * kDayMs,
             [&](Fleet& fleet, const Window& window) {
               answer = QueryComparisons(fleet, window, selection, request);
             });
-  Print(RenderComparisons(answer, output));
+  RequireServable(arguments, answer.workloads.size());
+  sink(RenderComparisons(answer, output));
+  return answer;
+}
+
+int RunCompare(const Arguments& arguments) {
+  const std::optional<double> allowed_ratio = AllowedRiseOf(arguments);
+  const Comparisons answer = AnswerCompare(arguments, Print);
   if (!allowed_ratio) return 0;
   int status = 0;
   for (const Comparison& each : answer.workloads) {
@@ -68,7 +74,9 @@ int RunCompare(const Arguments& arguments) {
 
 Command CompareCommand() {
   return {
-      "compare", "NAME...", "Whether a workload uses more after a release, or in another window",
+      "compare",
+      "NAME...",
+      "Whether a workload uses more after a release, or in another window",
       Concatenate(
           {QueryOptions("30d, or 1d with --baseline-at"),
            {{"before", "IMAGE", "The earlier image or its tag (default: the last but one)"},
@@ -79,7 +87,8 @@ Command CompareCommand() {
             {"fail-above", "PERCENT",
              "Exit with 3 if memory or CPU rose by more than this and than its own spread"},
             FormatOption()}}),
-      RunCompare};
+      RunCompare,
+      AnswerCompare};
 }
 
 }  // namespace headroom

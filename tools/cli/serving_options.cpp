@@ -8,16 +8,18 @@
 #include "schema/model/error.h"
 #include "schema/model/text.h"
 #include "tools/cli/engine_answer.h"
+#include "tools/cli/serving_page.h"
 
 namespace headroom {
 namespace {
 
-// Every option but those that name a file or an engine or choose the format, and `name` for the
-// operands.
+// Every option but those that name a file or an engine, choose the format, set an exit status or
+// never end; and `name` for the operands.
 Options ParametersOf(const Command& command) {
   Options parameters = command.options;
   std::erase_if(parameters, [of_engine = EngineOptions()](const Option& option) {
-    return option.value_name == "FILE" || option.name == "format" ||
+    return option.value_name == "FILE" || option.name == "format" || option.name == "plugin" ||
+           option.name == "fail-above" || option.name == "follow" ||
            std::ranges::count(of_engine, option.name, &Option::name) > 0;
   });
   if (command.operands.find("NAME") != std::string::npos)
@@ -47,10 +49,13 @@ CommandRoute RouteOf(const Command& command, const SiteOptions& options,
                      const std::string& format) {
   const std::vector<std::string> databases(options.databases.begin(), options.databases.end());
   return {format == "html" ? kHtmlType : kJsonType,
-          [&command, databases, format](const Request& request) {
+          [command, databases, format, rules = options.alert_rules](const Request& request) {
             Arguments arguments = ArgumentsOfRequest(command, request);
             arguments.values["db"] = databases;
             arguments.values["format"] = {format};
+            // The request's own rules come last, and so prevail.
+            std::vector<std::string>& all_rules = arguments.values["alert"];
+            all_rules.insert(all_rules.begin(), rules.begin(), rules.end());
             std::string body;
             command.answer(arguments, [&](std::string_view text) { body += text; });
             return body;
@@ -70,7 +75,7 @@ SiteOptions SiteOptionsOf(const Arguments& arguments,
   const std::optional<std::string> text = arguments.Text("listen");
   const std::optional<ListenAddress> address = text ? ListenAddress::Parse(*text) : ListenAddress{};
   if (!address) arguments.Reject("listen", "an IP address and a port, such as 127.0.0.1:9738");
-  return {std::move(databases), *address, arguments.File("token-file")};
+  return {std::move(databases), *address, arguments.File("token-file"), arguments.All("alert")};
 }
 
 std::unique_ptr<HttpServer> MakeServer(const SiteOptions& options) {
@@ -82,6 +87,8 @@ std::unique_ptr<HttpServer> MakeServer(const SiteOptions& options) {
       routes["/api/v1/" + command.name] = RouteOf(command, options, "json");
     }
   }
+  for (const Command& query : PageQueries(options.databases))
+    routes["/page/" + query.name] = RouteOf(query, options, "json");
   return std::make_unique<HttpServer>(options.address, MakeSite(options, std::move(routes)));
 }
 

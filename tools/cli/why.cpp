@@ -4,7 +4,7 @@
 namespace headroom {
 namespace {
 
-int RunWhy(const Arguments& arguments) {
+void AnswerWhy(const Arguments& arguments, const Sink& sink) {
   const Output output = OutputOf(arguments);
   const Selection selection = SelectionOf(arguments);
   if (selection.names.size() != 1) {
@@ -14,15 +14,21 @@ int RunWhy(const Arguments& arguments) {
   WithFleet(arguments, 10 * kMinuteMs, [&](Fleet& fleet, const Window& window) {
     report = QueryPostMortem(fleet, window, selection);
   });
-  Print(RenderPostMortem(report, output));
-  return 0;
+  size_t rows = report.other_runs.size();
+  for (const RunHistory& run : report.history.runs) rows += run.points.size();
+  RequireServable(arguments, rows);
+  sink(RenderPostMortem(report, output));
 }
 
 }  // namespace
 
 Command WhyCommand() {
-  return {"why", "NAME", "A post-mortem of a container's latest abnormal ending, or else of now",
-          Concatenate({QueryOptions("10m, up to the ending"), {FormatOption()}}), RunWhy};
+  return {"why",
+          "NAME",
+          "A post-mortem of a container's latest abnormal ending, or else of now",
+          Concatenate({QueryOptions("10m, up to the ending"), {FormatOption()}}),
+          nullptr,
+          AnswerWhy};
 }
 
 }  // namespace headroom

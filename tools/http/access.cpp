@@ -84,6 +84,8 @@ std::optional<Response> RefuseAccess(const Request& request,
     return Refusal(503, "the server cannot read its token file");
   }
   Response refusal = Refusal(401, "send the token as `Authorization: Bearer`, or as the password");
+  // Otherwise an open page would bring the password prompt up again at each refresh.
+  if (request.is_from_page && !request.token.empty()) return refusal;
   // A browser asks for a password, and knows nothing of bearer tokens.
   refusal.headers = {{"WWW-Authenticate", "Bearer realm=\"headroom\""},
                      {"WWW-Authenticate", "Basic realm=\"headroom: the password is the token\""}};

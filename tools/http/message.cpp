@@ -5,6 +5,7 @@
 #include "schema/db/json_columns.h"
 #include "schema/model/error.h"
 #include "schema/model/text.h"
+#include "tools/render/page.h"
 
 namespace headroom {
 namespace {
@@ -41,7 +42,23 @@ Response Reply(int status, std::string_view content_type, std::string body) {
 
 Response Refusal(int status, std::string_view message) {
   const std::vector<Field> fields{{"error", std::string(message)}};
-  return Reply(status, kJsonType, FieldsToJson(fields) + "\n");
+  Response refusal = Reply(status, kJsonType, FieldsToJson(fields) + "\n");
+  refusal.error = message;
+  return refusal;
+}
+
+Response ForItsReader(Response response, std::string_view target, std::string_view accepted_types) {
+  if (response.error.empty() || target.starts_with("/api/") ||
+      !accepted_types.starts_with("text/html")) {
+    return response;
+  }
+  const std::string page = RenderRefusalPage(
+      response.status == 401
+          ? "this server needs its token: reload, and give it as the password, with any user name"
+          : response.error);
+  response.content_type = kHtmlType;
+  response.body = std::make_shared<const std::string>(page);
+  return response;
 }
 
 Request ParseTarget(std::string_view target) {

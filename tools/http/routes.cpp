@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <malloc.h>
 
+#include <ctime>
+
 #include "recorder/os/clock.h"
 #include "recorder/os/log.h"
 #include "recorder/os/token_file.h"
@@ -20,6 +22,12 @@ constexpr int64_t kScrapersGoneAfterMs = 5 * kMinuteMs;
 // That takes at most a hundredth of a core, however many files there are.
 constexpr int64_t kRestOverWork = 100;
 
+double ThreadCpuMs() {
+  timespec used{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return (static_cast<double>(used.tv_sec) * 1e3) + (static_cast<double>(used.tv_nsec) / 1e6);
+}
+
 class Site {
  public:
   Site(SiteOptions options, std::map<std::string, CommandRoute> commands)
@@ -29,11 +37,15 @@ class Site {
     if (std::optional<Response> refusal = RefuseAccess(request, options_.token_file))
       return refusal;
     if (request.path == "/") return live_page_;
+    // The page asks this every few seconds, to notice a server that hangs.
+    if (request.path == "/page/ping") return Reply(200, kJsonType, "{}\n");
     if (IsUrgent(request) || request.path == "/jmx" || commands_.contains(request.path)) {
       return std::nullopt;
     }
     std::vector<std::string> paths{"/", "/healthz", "/metrics", "/jmx"};
-    for (const auto& [path, route] : commands_) paths.push_back(path);
+    for (const auto& [path, route] : commands_) {
+      if (!path.starts_with("/page/")) paths.push_back(path);
+    }
     return Refusal(404, "there is no such route: try " + Join(paths, ", "));
   }
 
@@ -42,9 +54,13 @@ class Site {
   }
 
   Response Answer(const Request& request) {
+    const double began_ms = ThreadCpuMs();
     Response response = AnswerOrRefuse(request);
     // The recorder runs for a year, and should not keep the memory of its largest query.
     if (!IsUrgent(request)) std::ignore = malloc_trim(0);
+    // The page asks less often for what costs more.
+    response.headers.emplace_back("Server-Timing",
+                                  fmt::format("cpu;dur={:.1f}", ThreadCpuMs() - began_ms));
     return response;
   }
 

@@ -14,6 +14,7 @@ struct SiteOptions {
   std::vector<std::filesystem::path> databases;
   ListenAddress address;
   std::filesystem::path token_file;  // May be empty.
+  std::vector<std::string> alert_rules;
 
   bool operator==(const SiteOptions&) const = default;
 };

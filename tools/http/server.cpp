@@ -200,6 +200,7 @@ class HttpServer::Engine {
     }
     request.host = head[http::field::host];
     request.token = TokenIn(head[http::field::authorization]);
+    request.is_from_page = head["X-Requested-With"] == "headroom";
     if (const std::optional<Response> response = service_.screen(request)) {
       Write(link, *response, keep_alive);
       return;
@@ -224,7 +225,12 @@ class HttpServer::Engine {
     return bytes;
   }
 
-  void Write(const LinkPointer& link, const Response& response, bool keep_alive) {
+  void Write(const LinkPointer& link, Response response, bool keep_alive) {
+    const bool parsed = link->parser->is_header_done();
+    if (parsed) {
+      const auto& head = link->parser->get();
+      response = ForItsReader(std::move(response), head.target(), head[http::field::accept]);
+    }
     while (UnsentBytes() > kMostUnsentBytes) DropLongestIn(Link::Phase::kWriting);
     link->Enter(Link::Phase::kWriting, kTransferPatience);
     link->body = response.body;
@@ -236,7 +242,6 @@ class HttpServer::Engine {
     output.set(http::field::x_frame_options, "DENY");
     for (const auto& [name, value] : response.headers) output.insert(name, value);
     output.content_length(link->body->size());
-    const bool parsed = link->parser->is_header_done();
     if (parsed) output.version(link->parser->get().version());
     output.keep_alive(keep_alive);
     if (!parsed || link->parser->get().method() != http::verb::head) {

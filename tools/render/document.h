@@ -22,6 +22,7 @@ struct Entry {
   std::string text;
   std::optional<double> number;  // What a column of numbers is sorted by.
   Tone tone = Tone::kPlain;
+  std::string plot;  // The first cell of the row whose detail this entry links to.
 };
 
 struct ChartLine {

@@ -104,9 +104,12 @@ std::string HtmlListing(const Listing& listing) {
     html += "<tr>";
     for (size_t column = 0; column < row.size(); ++column) {
       const Entry& entry = row[column];
-      html += fmt::format("<td{}{}>{}</td>", ClassAttribute(kind_of(column), ToneClass(entry.tone)),
-                          entry.number ? fmt::format(" data-n=\"{:.9g}\"", *entry.number) : "",
-                          HtmlText(entry.text));
+      const std::string plot =
+          entry.plot.empty() ? "" : fmt::format(" data-plot=\"{}\"", HtmlText(entry.plot));
+      html +=
+          fmt::format("<td{}{}{}>{}</td>", ClassAttribute(kind_of(column), ToneClass(entry.tone)),
+                      entry.number ? fmt::format(" data-n=\"{:.9g}\"", *entry.number) : "", plot,
+                      HtmlText(entry.text));
     }
     html += "</tr>\n";
   }
@@ -147,7 +150,7 @@ std::string RenderHtml(const Document& document) {
        fmt::format("<header><h1>{}</h1><p class=\"quiet\">{}</p><nav>\n{}</nav></header>"
                    "<main>\n{}</main>",
                    HtmlText(document.title), HtmlText(document.subtitle), links, body),
-       "/report.js"});
+       "report.js"});
 }
 
 }  // namespace headroom

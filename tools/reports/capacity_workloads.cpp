@@ -62,6 +62,7 @@ void ShowSpend(const CapacityReport& report, const std::string& key,
   for (const CapacityLine* line : lines) {
     hours.rows.push_back(HoursRow(*line));
     costs.rows.push_back(CostRow(*line));
+    if (key == "workload") hours.rows.back()[0].plot = costs.rows.back()[0].plot = line->key;
   }
   Show(section, std::move(costs));
   Show(section, std::move(hours));
@@ -88,7 +89,7 @@ Entries SizingRow(const CapacityWorkload& workload, Resource resource) {
     const Entry entry = AmountEntry(amount, resource);
     return amount && IsInDoubt(workload) ? Entry{entry.text + "!", amount, Tone::kWarning} : entry;
   };
-  return {{workload.line.key},
+  return {{.text = workload.line.key, .plot = workload.line.key},
           GroupsEntry(workload),
           AmountEntry(workload.line.peak[resource].amount, resource),
           AmountEntry(limit.in_effect, resource),
@@ -126,10 +127,11 @@ Section RiskSection(const CapacityReport& report) {
                  {"When", Column::Kind::kText},
                  {"Why", Column::Kind::kProse}}};
   for (const Risk& risk : report.risks) {
-    risks.rows.push_back({{RiskTitle(risk)},
-                          {report.nodes.size() > 1 ? risk.node : "-"},
-                          {UrgencyName(risk.urgency)},
-                          {DescribeRisk(risk), {}, RiskTone(risk)}});
+    risks.rows.push_back(
+        {{.text = RiskTitle(risk), .plot = WorkloadKey{risk.workload, risk.scope}.Title()},
+         {report.nodes.size() > 1 ? risk.node : "-"},
+         {UrgencyName(risk.urgency)},
+         {DescribeRisk(risk), {}, RiskTone(risk)}});
   }
   Show(section, std::move(risks));
   return section;

@@ -35,7 +35,15 @@ std::string WordFor(const Json& detail, const std::string& key) {
   return FormatValue(value.get<double>(), key.ends_with("_bytes") ? Unit::kBytes : Unit::kCores);
 }
 
-std::string DescribeChanges(const Json& detail) {
+// "CPU limit" for cpu_limit_cores.
+std::string PlainWordsFor(std::string key) {
+  for (const std::string_view unit : {"_limit_cores", "_request_cores", "_bytes"}) {
+    if (key.ends_with(unit)) key.resize(key.rfind('_'));
+  }
+  return ReplaceAll(ReplaceAll(std::move(key), "_", " "), "cpu", "CPU");
+}
+
+std::string DescribeChanges(const Json& detail, bool in_plain_words = false) {
   std::vector<std::string> changes;
   std::vector<std::string> consequences;
   for (const auto& [key, value] : detail.items()) {
@@ -43,8 +51,8 @@ std::string DescribeChanges(const Json& detail) {
     const bool follows = key.starts_with("allocated_") || key.starts_with("allocation_") ||
                          key.ends_with("_state") || key.ends_with("_cgroup") || key == "total_gb";
     (follows ? consequences : changes)
-        .push_back(fmt::format("{} {} → {}", key, WordFor(detail, "previous_" + key),
-                               WordFor(detail, key)));
+        .push_back(fmt::format("{} {} → {}", in_plain_words ? PlainWordsFor(key) : key,
+                               WordFor(detail, "previous_" + key), WordFor(detail, key)));
   }
   return Join(changes.empty() ? consequences : changes, ", ");
 }
@@ -61,9 +69,9 @@ std::string DescribeOomLimit(const Json& detail) {
   return limit == "host" ? " as the host ran out of memory" : "";
 }
 
+// What follows the number of kills.
 std::string DescribeOomKill(const Json& detail, bool of_container) {
-  std::string text = Counted(NumberIn(detail, "kills"), "kill");
-  text += of_container ? DescribeOomLimit(detail) : " outside the recorded containers";
+  std::string text = of_container ? DescribeOomLimit(detail) : " outside the recorded containers";
   if (!of_container && WordFor(detail, "cgroup") != "none") {
     text += ", in " + WordFor(detail, "cgroup");
   }
@@ -93,6 +101,52 @@ std::string DescribeGap(const Json& detail) {
                      cause == causes.end() ? WordFor(detail, "reason") : cause->second);
 }
 
+std::string OomKillPredicate(const RecordedEvent& event, const Json& detail) {
+  const double kills = NumberIn(detail, "kills");
+  const std::string rest = DescribeOomKill(detail, event.container != nullptr);
+  if (!event.container) return "had " + Counted(kills, "OOM kill") + rest;
+  // A run that was killed in the end may have survived earlier kills.
+  const Container& run = *event.container;
+  const bool is_fatal = run.ending.oom_killed && event.unix_ms >= run.ended_ms.value_or(INT64_MAX);
+  if (is_fatal) return "was OOM-killed" + rest;
+  return fmt::format("lost {} to the OOM killer{}",
+                     kills > 1 ? fmt::format("{:.0f} processes", kills) : "a process", rest);
+}
+
+std::string EventPredicate(const RecordedEvent& event) {
+  const Json detail = DetailOf(event);
+  const std::string& kind = event.kind;
+  const std::string words = DescribeEvent(event);
+  if (kind == "start") {
+    const std::string image = event.container ? event.container->identity.image : "";
+    return (detail.value("already_running", false) ? "was found running" : "started") +
+           (image.empty() ? "" : " with " + image);
+  }
+  if (kind == "exit") return words.empty() ? "ended" : "ended: " + words;
+  if (kind == "resize" || kind == "node_resize")
+    return "was resized: " + DescribeChanges(detail, true);
+  if (kind == "oom_kill") return OomKillPredicate(event, detail);
+  if (kind == "release") {
+    return fmt::format("began a release: {} replaces {}", WordFor(detail, "image"),
+                       WordFor(detail, "previous_image"));
+  }
+  if (kind == "gap") return "was not sampled for " + words;
+  if (kind == "clock_step") return "had its clock moved by " + WordFor(detail, "step_s");
+  if (kind == "over_limit") {
+    return fmt::format("went over its {} limit of {}, with {}",
+                       PlainWordsFor(WordFor(detail, "resource")), WordFor(detail, "limit_bytes"),
+                       WordFor(detail, "used_bytes"));
+  }
+  if (kind == "within_limit")
+    return fmt::format("is within its {} limit again", PlainWordsFor(WordFor(detail, "resource")));
+  if (kind == "storage_error") return "could not write its file: " + WordFor(detail, "error");
+  if (kind == "corrupt_file") {
+    return fmt::format("began a new file, and kept the damaged one as {}: {}",
+                       WordFor(detail, "kept_as"), WordFor(detail, "error"));
+  }
+  return fmt::format("had an event {}: {}", kind, words);
+}
+
 bool IsOfPause(const RecordedEvent& event) {
   return event.container && event.container->identity.is_pause();
 }
@@ -119,7 +173,10 @@ std::string DescribeEvent(const RecordedEvent& event) {
   }
   if (event.kind == "exit") return event.container ? DescribeEnding(event.container->ending) : "";
   if (event.kind == "resize" || event.kind == "node_resize") return DescribeChanges(detail);
-  if (event.kind == "oom_kill") return DescribeOomKill(detail, event.container != nullptr);
+  if (event.kind == "oom_kill") {
+    return Counted(NumberIn(detail, "kills"), "kill") +
+           DescribeOomKill(detail, event.container != nullptr);
+  }
   if (event.kind == "gap") return DescribeGap(detail);
   if (event.kind == "clock_step") return "the clock moved by " + WordFor(detail, "step_s");
   std::vector<std::string> parts;
@@ -127,6 +184,16 @@ std::string DescribeEvent(const RecordedEvent& event) {
     parts.push_back(fmt::format("{} {}", key, WordFor(detail, key)));
   }
   return Join(parts, ", ");
+}
+
+std::string EventSentence(const RecordedEvent& event) {
+  return fmt::format("{} {}.",
+                     event.container ? event.container->identity.name : "Node " + event.node,
+                     EventPredicate(event));
+}
+
+int64_t EventDurationMs(const RecordedEvent& event) {
+  return event.kind == "gap" ? std::llround(NumberIn(DetailOf(event), "duration_s") * 1000) : 0;
 }
 
 Json EventJson(const RecordedEvent& event) {

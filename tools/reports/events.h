@@ -13,6 +13,10 @@ void WriteEvents(const Plan& plan, const std::vector<RecordedEvent>& events, con
 
 // Its detail in words.
 std::string DescribeEvent(const RecordedEvent& event);
+// The whole event: "web was resized: memory limit 200Mi → 300Mi."
+std::string EventSentence(const RecordedEvent& event);
+// A gap ends at its event's time. Any other event is an instant.
+int64_t EventDurationMs(const RecordedEvent& event);
 Json EventJson(const RecordedEvent& event);
 // The victim or one of the tasks in the detail of an oom_kill: "java (pid 412, 1.2Gi)".
 std::string DescribeOomProcess(const Json& process);

@@ -1,0 +1,192 @@
+#include "queries/web/overview.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <tuple>
+
+#include "queries/read/scan.h"
+
+namespace headroom {
+namespace {
+
+// Each time at which some node stopped costs a pass over all files.
+constexpr size_t kMostStopTimes = 16;
+
+std::vector<OverviewRow> JoinRestarts(const std::deque<Run>& runs, const Recorders& recorders) {
+  std::vector<const Run*> by_start;
+  for (const Run& run : runs) {
+    const Window life = run.container.LifeUpTo(recorders.at_ms);
+    if (life.from_ms > recorders.at_ms || run.KnownUntilMs() <= recorders.window.from_ms) continue;
+    if (!run.container.identity.is_pause()) by_start.push_back(&run);
+  }
+  std::ranges::stable_sort(by_start, {},
+                           [](const Run* run) { return run->container.identity.started_ms; });
+  std::vector<OverviewRow> rows;
+  std::map<std::array<std::string_view, 3>, size_t> latest;
+  for (const Run* run : by_start) {
+    const Container& container = run->container;
+    const auto [place, is_first] = latest.try_emplace(
+        {container.node, container.identity.workload, container.identity.name}, rows.size());
+    OverviewRow row{run, run->StateAt(recorders.at_ms)};
+    if (is_first || rows[place->second].state != RunState::kExited) {
+      place->second = rows.size();
+      rows.push_back(row);
+      continue;
+    }
+    OverviewRow& earlier = rows[place->second];
+    row.earlier_runs = earlier.earlier_runs + 1;
+    row.last_death = earlier.run->container.ending.is_abnormal() ? earlier.run : earlier.last_death;
+    earlier = row;
+  }
+  return rows;
+}
+
+// What is read to find the last samples of the nodes that end at one time.
+struct LastSamples {
+  int64_t interval_ms = 0;
+  std::vector<const Series*> node_series, run_series;
+  std::vector<OverviewNode*> nodes;
+  std::vector<OverviewRow*> rows;
+
+  void Read(Fleet& fleet, int64_t to_ms) const {
+    using enum Metric;
+    const Plan plan = PlanWindow(fleet, {to_ms - (2 * interval_ms) - kTickDelayMs, to_ms},
+                                 {.coarsest = Tier::kRaw});
+    const auto add_node = [&](const ScanRow& row) {
+      for (const Metric metric : {kCpu, kMemory, kAllocatedMemory, kAllocatedVcores})
+        nodes[row.index]->last.Set(metric, row.Of(metric).Mean(metric));
+    };
+    const auto add_run = [&](const ScanRow& row) {
+      rows[row.index]->cpu_cores = row.Of(kCpu).Mean(kCpu);
+      rows[row.index]->memory_bytes = row.Of(kMemory).Mean(kMemory);
+    };
+    Scan(fleet, Subject::kNode, plan, node_series, {.add = add_node});
+    Scan(fleet, Subject::kContainer, plan, run_series, {{{kCpu, kMemory}}, add_run});
+  }
+};
+
+void AddLastSamples(Fleet& fleet, const Recorders& recorders, Overview& overview) {
+  const std::deque<Node> catalogue = CatalogueNodes(fleet, {recorders.window});
+  std::map<int64_t, LastSamples, std::greater<>> by_end;
+  std::map<std::string_view, LastSamples*> by_node;
+  for (OverviewNode& each : overview.nodes) {
+    const Node& node = *std::ranges::lower_bound(catalogue, each.recorded.name, {}, &Node::name);
+    each.capacity = node.CapacityAt(recorders.at_ms);
+    const int64_t end_ms =
+        node.IsSampledAt(recorders.at_ms) ? recorders.at_ms : each.recorded.last_sample_ms;
+    if (!recorders.window.Holds(end_ms)) continue;
+    LastSamples& last = *(by_node[node.name] = &by_end[end_ms]);
+    for (const FileSlice& slice : node.slices) {
+      fleet.Read(slice.file, [&](FileReader& reader) {
+        last.interval_ms = std::max(last.interval_ms, reader.LongestIntervalNearMs(end_ms));
+      });
+    }
+    last.node_series.push_back(&node);
+    last.nodes.push_back(&each);
+  }
+  for (OverviewRow& row : overview.rows) {
+    const auto last = by_node.find(row.run->container.node);
+    if (last == by_node.end() || row.state == RunState::kExited) continue;
+    last->second->run_series.push_back(row.run);
+    last->second->rows.push_back(&row);
+  }
+  for (const auto& [end_ms, last] : by_end | std::views::take(kMostStopTimes))
+    last.Read(fleet, end_ms);
+}
+
+// The CPU is left out, since it would reorder the rows at each refresh.
+void SortWorstFirst(std::vector<OverviewRow>& rows, int64_t at_ms) {
+  const auto severity = [&](const OverviewRow& row) {
+    const Container& container = row.run->container;
+    const bool has_ended = row.state == RunState::kExited;
+    const bool was_killed = (has_ended && container.ending.oom_killed) ||
+                            (row.last_death && row.last_death->container.ending.oom_killed);
+    return std::tuple(
+        was_killed, row.state == RunState::kRunning, !has_ended,
+        RatioIfKnown(row.memory_bytes, row.run->LimitsAt(at_ms).memory_bytes.in_effect),
+        row.memory_bytes, container.ended_ms);
+  };
+  std::ranges::stable_sort(rows, std::greater(), severity);
+}
+
+// A fatal kill is told by its oom_kill event, and not again by the exit.
+std::vector<RecordedEvent> FindDeaths(Fleet& fleet, const Window& window,
+                                      const Selection& selection) {
+  std::vector<RecordedEvent> events = QueryEvents(fleet, window, selection, {"oom_kill", "exit"});
+  std::set<const Container*> killed;
+  for (const RecordedEvent& event : events) {
+    if (event.kind == "oom_kill") killed.insert(event.container.get());
+  }
+  std::erase_if(events, [&](const RecordedEvent& event) {
+    if (event.kind != "exit") return false;
+    const Container* run = event.container.get();
+    return run == nullptr || !run->ending.is_abnormal() || run->identity.is_pause() ||
+           (run->ending.oom_killed && killed.contains(run));
+  });
+  return events;
+}
+
+}  // namespace
+
+Overview QueryOverview(Fleet& fleet, const Recorders& recorders, const Selection& selection,
+                       const Search& search) {
+  Overview overview{.runs = CatalogueRuns(fleet, {recorders.window}, selection),
+                    .deaths = FindDeaths(fleet, recorders.window, selection)};
+  overview.split = WorkloadSplit(overview.runs);
+  std::map<std::string_view, int64_t> running;
+  std::set<std::string_view> nodes_with_rows;
+  // An earlier run may have had the image or the id that is looked for.
+  std::set<std::pair<std::string_view, std::string_view>> found_earlier;
+  for (const Run& run : overview.runs) {
+    if (run.StateAt(recorders.at_ms) == RunState::kExited && search.Finds(run.container))
+      found_earlier.emplace(run.container.node, run.container.identity.name);
+  }
+  for (const OverviewRow& row : JoinRestarts(overview.runs, recorders)) {
+    const Container& container = row.run->container;
+    running[container.node] += row.state == RunState::kRunning ? 1 : 0;
+    for (const auto& [key, value] : container.identity.labels) overview.label_keys.insert(key);
+    if (!search.Finds(container) &&
+        (row.earlier_runs == 0 ||
+         !found_earlier.contains({container.node, container.identity.name}))) {
+      continue;
+    }
+    overview.rows.push_back(row);
+    nodes_with_rows.insert(container.node);
+  }
+  for (const RecordedNode& node : recorders.nodes) {
+    if (nodes_with_rows.contains(node.name) ||
+        (selection.AdmitsNode(node.name, "") && search.Finds({.node = node.name}))) {
+      overview.nodes.push_back({.recorded = node, .running = running[node.name]});
+    }
+  }
+  AddLastSamples(fleet, recorders, overview);
+  SortWorstFirst(overview.rows, recorders.at_ms);
+  return overview;
+}
+
+std::vector<RunPeaks> QueryPeaks(Fleet& fleet, const Window& window, const Selection& selection) {
+  using enum Metric;
+  const Plan plan = PlanWindow(fleet, window, {.open_end = true});
+  const std::deque<Run> runs = CatalogueRuns(fleet, plan, selection);
+  const std::vector<Metric> metrics{kMemory, kCpu, kCpuPeriods, kCpuThrottledPeriods};
+  std::vector<std::array<Aggregate, 4>> parts(runs.size());
+  const auto add = [&](const ScanRow& row) {
+    for (size_t index = 0; index < metrics.size(); ++index)
+      parts[row.index][index].Merge(row.Of(metrics[index]));
+  };
+  Scan(fleet, Subject::kContainer, plan, SeriesOf(runs), {{metrics}, add});
+  const auto max_of = [](const Aggregate& part) {
+    return part.covered_ms > 0 ? std::optional(part.max) : std::nullopt;
+  };
+  std::vector<RunPeaks> peaks;
+  peaks.reserve(runs.size());
+  for (size_t index = 0; index < runs.size(); ++index) {
+    const auto& [memory, cpu, periods, throttled] = parts[index];
+    peaks.push_back({runs[index].container.identity.container_id, max_of(memory), max_of(cpu),
+                     periods.sum > 0 ? std::optional(throttled.sum / periods.sum) : std::nullopt});
+  }
+  return peaks;
+}
+
+}  // namespace headroom
