@@ -2,12 +2,16 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <gmock/gmock.h>
 #include <sys/file.h>
 
 #include <csignal>
+#include <nlohmann/json.hpp>
 
 #include "schema/model/quantity.h"
+#include "tests/support/browser.h"
 #include "tests/support/runc_fixture.h"
+#include "tests/support/web.h"
 
 namespace headroom {
 namespace {
@@ -77,6 +81,32 @@ TEST_F(Runc, AnOomKillIsKnownWhenTheCgroupGoesWithinTheTick) {
             RuncLab::IsV2() ? "victim|own|1|parent_counter|" : "victim|own|1|host_counter|");
   if (!Descriptor(open("/dev/kmsg", O_RDONLY | O_CLOEXEC))) GTEST_SKIP() << "no /dev/kmsg";
   EXPECT_EQ(recording.Sql(kill), "victim|own|0|kernel_log|dd");
+}
+
+TEST_F(Runc, ThePageLeadsFromTheOverviewToTheVictimOfARealKillInChromium) {
+  if (!HasProgram("chromium")) GTEST_SKIP() << "chromium is not on PATH";
+  if (!Descriptor(open("/dev/kmsg", O_RDONLY | O_CLOEXEC))) GTEST_SKIP() << "no /dev/kmsg";
+  const Descriptor turn = TakeTurnToKill();
+  LiveRecording recording = Record("200ms", {"--listen", "0"});
+  const RuncContainer bystander(lab_, "bystander", {.memory_limit_bytes = 32 * kMiB});
+  RuncContainer container(lab_, "doomed", {.memory_limit_bytes = 32 * kMiB});
+  Browser browser;
+  browser.Open(ListeningUrl(recording.process()));
+  browser.AwaitText("#containers tr.running", "doomed");
+  browser.AwaitText("#containers tr.running", "of 32Mi");
+
+  container.Send(fmt::format("exec {}", kOverflowingCommand));
+  ASSERT_EQ(container.Wait(), 128 + SIGKILL);
+  browser.AwaitText("#alerts li", "doomed");
+  browser.AwaitText("#deaths li", "doomed was OOM-killed at its own limit of 32Mi");
+  browser.Click("#deaths li a[href*=doomed]");
+  EXPECT_EQ(browser.AwaitText("h1", "doomed"), "doomed");
+  const std::string pid = recording.Sql(
+      "SELECT detail ->> '$.victim.pid' FROM events WHERE name = 'doomed' AND kind = 'oom_kill'");
+  EXPECT_THAT(browser.AwaitText("#why", "the victim was dd (pid " + pid),
+              testing::HasSubstr("OOM-killed"));
+  browser.AwaitText("#charts .legend", "OOM kill");
+  EXPECT_EQ(browser.Run("return faults;"), Json::array());
 }
 
 }  // namespace

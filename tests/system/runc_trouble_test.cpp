@@ -1,6 +1,7 @@
 // Real containers that go wrong in each way, beside some that only look as if they might.
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <sys/mman.h>
 #include <unistd.h>

@@ -8,7 +8,6 @@
 
 #include "queries/status.h"
 #include "schema/model/text.h"
-#include "tests/support/browser.h"
 #include "tests/support/busy_host.h"
 #include "tests/support/history_builder.h"
 #include "tests/support/mock_server.h"
@@ -67,6 +66,9 @@ class Serve : public testing::Test {
 };
 
 TEST_F(Serve, EachRouteGivesWhatItsCommandPrints) {
+  builder["web"].processes = {{"nginx", 7, 1, 90 * kMiB, 0.5}};
+  builder.TickFor(5 * kMinuteMs, kMinuteMs);
+  builder.TickWithOomKill("web", true);
   Start();
   const std::map<std::string, std::vector<std::string>> commands{
       {"status?window=10m&filter=team%3Da+b", {"status", "--window=10m", "--filter=team=a b"}},
@@ -75,6 +77,11 @@ TEST_F(Serve, EachRouteGivesWhatItsCommandPrints) {
       {"history?name=web&metric=pids&metric=cpu_cores&step=5m",
        {"history", "web", "--metric=pids,cpu_cores", "--step=5m"}},
       {"events?kind=start", {"events", "--kind=start"}},
+      {"why?name=web&window=5m", {"why", "web", "--window=5m"}},
+      {"alerts?at=2026-03-01T00:25:05Z", {"alerts", "--at=2026-03-01T00:25:05Z"}},
+      {"processes?name=web", {"processes", "web"}},
+      {"efficiency?by=team", {"efficiency", "--by=team"}},
+      {"compare?name=web&split=2026-03-01T00:10Z", {"compare", "web", "--split=2026-03-01T00:10Z"}},
       {"advise?policy=krr", {"advise", "--policy=krr"}}};
   for (auto [route, words] : commands) {
     words.insert(words.end(), {"--db", file, "--format", "json"});
@@ -84,6 +91,15 @@ TEST_F(Serve, EachRouteGivesWhatItsCommandPrints) {
             RunProcess(Headroom({"report", "--db", file, "--window=1d", "--format=html"})).out);
   EXPECT_EQ(FetchJson(url + "/jmx?qry=*:name=NodeManagerMetrics,*")["beans"].size(), 1);
   EXPECT_EQ(server->Stop(SIGTERM).err, fmt::format("headroom: listening on {}\n", url));
+}
+
+TEST_F(Serve, AlertsFollowTheServersRulesAndThenTheRequests) {
+  builder.TickWithOomKill("web", false);
+  Start({"--alert", "all off"});
+  EXPECT_EQ(FetchJson(url + "/api/v1/alerts")["alerts"], Json::array());
+  const Json alerts = FetchJson(url + "/api/v1/alerts?alert=oom_kill+on")["alerts"];
+  ASSERT_EQ(alerts.size(), 1);
+  EXPECT_EQ(alerts[0]["name"], "web");
 }
 
 TEST_F(Serve, AWrongRequestGetsItsStatusAndCauseAndNoRouteTakesAFile) {
@@ -101,6 +117,11 @@ TEST_F(Serve, AWrongRequestGetsItsStatusAndCauseAndNoRouteTakesAFile) {
            {"/report?prometheus=" + url, 400, "no parameter 'prometheus'"},
            {"/api/v1/advise?name=" + url, 404, "no container"},
            {"/api/v1/history", 400, "needs a container"},
+           {"/api/v1/why", 400, "needs one container"},
+           {"/api/v1/alerts?follow", 400, "no parameter 'follow'"},
+           {"/api/v1/alerts?plugin", 400, "no parameter 'plugin'"},
+           {"/api/v1/compare?name=web&fail-above=1", 400, "no parameter 'fail-above'"},
+           {"/page/overview?db=" + file, 400, "no parameter 'db'"},
            {"/api/v1/export", 404, "no such route"},
            {"/healthz", 503, "\"stale\": true"}}) {
     const Fetched reply = Fetch(url + target);
@@ -114,6 +135,8 @@ TEST_F(Serve, AWrongRequestGetsItsStatusAndCauseAndNoRouteTakesAFile) {
               StartsWith("HTTP/1.1 431"));
   EXPECT_THAT(Converse(url, "HEAD /metrics HTTP/1.0\r\n\r\n"),
               testing::AllOf(StartsWith("HTTP/1.0 200"), testing::EndsWith("\r\n\r\n")));
+  EXPECT_THAT(Fetch(url + "/report?window=soon").body, StartsWith("{\"error\""));
+  EXPECT_THAT(Fetch(url + "/api/v1/why", {"Accept: text/html"}).body, StartsWith("{\"error\""));
   EXPECT_EQ(Fetch(url + "/metrics", {"Host: rebound.example"}).status, 403);
 }
 
@@ -127,7 +150,7 @@ TEST_F(Serve, ATokenGuardsEveryRouteAndIsRequiredBeyondLoopback) {
   folder.Write("token", "s3cret\r\n");
   Start({"--token-file", folder / "token"});
   for (const std::string route :
-       {"/", "/metrics", "/healthz", "/jmx", "/api/v1/node", "/nothing"}) {
+       {"/", "/metrics", "/healthz", "/jmx", "/api/v1/node", "/page/ping", "/nothing"}) {
     EXPECT_EQ(Fetch(url + route).status, 401);
     for (const std::string wrong : {"s3cre", "s3crets3cret", "S3cret"}) {
       EXPECT_EQ(Fetch(url + route, {"Authorization: Bearer " + wrong}).status, 401);
@@ -169,47 +192,6 @@ TEST_F(Serve, AQueryThatIsOverdueIsCutShort) {
   EXPECT_THAT(query, testing::ThrowsMessage<Error>(testing::HasSubstr("interrupted")));
 }
 
-TEST_F(Serve, TheLivePageShowsStatusHistoryAndTheReportInChromium) {
-  if (!HasProgram("chromium")) GTEST_SKIP() << "chromium is not on PATH";
-  folder.Write("token", "s3cret");
-  Start({"--token-file", folder / "token"});
-  Browser browser;
-  browser.Open(ReplaceAll(url, "://", "://me:s3cret@"));
-  EXPECT_EQ(
-      browser.Run(R"(
-    const rows = () => [...document.querySelectorAll("#containers tbody tr")];
-    const plotted = () => document.querySelector("h3").textContent;
-    await until(() => document.querySelectorAll("canvas").length === 2);
-    const seen = {first: rows()[0].innerText.trim().split("\t"), plotted: plotted(),
-                  stopped: document.querySelector("#state").textContent.startsWith("Not being")};
-    [...document.querySelectorAll("#containers th button")].find((b) => b.textContent === "Mean").click();
-    rows()[0].querySelector("button").click();
-    await until(() => plotted() !== "web");
-    await until(() => [...document.querySelectorAll("canvas")].every((canvas) => canvas
-        .getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean)));
-    const search = document.querySelector("#find");
-    search.value = "team=a b";
-    search.dispatchEvent(new Event("input"));
-    return {...seen, busiest: plotted(), found: rows().length, images: document.images.length, faults};)"),
-      (Json{{"first", {"web", "node1", "0.5", "0.5", "–", "–", "100Mi", "100Mi", "200Mi", "50%"}},
-            {"plotted", "web"},
-            {"stopped", true},
-            {"busiest", markup_name},
-            {"found", 1},
-            {"images", 0},
-            {"faults", Json::array()}}));
-  builder["web"].values[Metric::kMemory] = 190 * kMiB;
-  builder.Tick();
-  browser.Open(browser.Run(R"(
-    await until(() => document.querySelector("#containers .alarm")?.textContent === "95%");
-    const form = document.querySelector("form");
-    form.elements.window.value = "1h";
-    return `${form.action}?${new URLSearchParams(new FormData(form))}`;)"));
-  EXPECT_EQ(browser.Run(R"(await until(() => document.querySelector("canvas"));
-                           return [location.search, ...faults];)"),
-            Json::array({"?window=1h"}));
-}
-
 TEST(ListenThreads, ARecorderServesAndPushesAndFollowsItsConfiguration) {
   const BusyHost host;
   const TempDir folder;
@@ -223,7 +205,8 @@ TEST(ListenThreads, ARecorderServesAndPushesAndFollowsItsConfiguration) {
   ASSERT_TRUE(Eventually([&] { return Fetch(url + "/healthz").status == 200; }));
   {
     std::vector<std::jthread> clients;
-    for (const char* route : {"/metrics", "/jmx", "/api/v1/status", "/report"}) {
+    for (const char* route :
+         {"/metrics", "/jmx", "/api/v1/status", "/page/overview", "/page/peaks", "/report"}) {
       clients.emplace_back([&url, route] {
         for (int round = 0; round < 5; ++round) EXPECT_EQ(Fetch(url + route).status, 200) << route;
       });

@@ -227,7 +227,8 @@ TEST_F(ReportCommandTest, ThePageDrawsSortsFindsAndPlotsInChromium) {
     search.dispatchEvent(new Event("input"));
     seen.painted = [...document.querySelectorAll("canvas")].filter((canvas) => canvas
         .getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean)).length;
-    body.querySelector("button").click();
+    body.querySelector("a").click();
+    await until(() => plotted() === "w1234");
     return {...seen, chosen: plotted(), charts: document.querySelectorAll("canvas").length,
             loaded: performance.getEntriesByType("resource").length};)");
   EXPECT_EQ(seen, (Json{{"faults", Json::array()},

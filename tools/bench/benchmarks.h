@@ -14,6 +14,9 @@ void BenchCollectScale();
 
 // /metrics of those 1,000, and then their ticks under wrk.
 void BenchScrape();
+// The web page in Chromium on 1,000 containers: how soon it is usable, and what it costs the
+// server.
+void BenchPage();
 
 // The daemon at 100 ms with churn, readers and short retention. Returns whether it stayed flat.
 bool BenchSoak(int64_t minutes, const std::vector<std::string>& record_options);

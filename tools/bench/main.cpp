@@ -22,6 +22,7 @@ bool RunBenchmark(const std::string& name, const Words& rest) {
       {"collect", BenchCollectCost},
       {"scale", BenchCollectScale},
       {"scrape", BenchScrape},
+      {"page", BenchPage},
       {"status", [&] { BenchStatus(folder); }},
       {"report", [&] { BenchReport(folder); }},
       {"size", [&] { BenchSize(folder); }},

@@ -56,12 +56,13 @@ Sample SimulatedSample(const ActivityAt& activity_at, int container, int64_t uni
 
 std::string SimulatedName(int container) { return fmt::format("service-{}", container); }
 
-Simulation::Simulation(const std::string& file, int64_t start_ms, ActivityAt activity_at)
+Simulation::Simulation(const std::string& file, int64_t start_ms, ActivityAt activity_at,
+                       int containers)
     : store_(file), activity_at_(std::move(activity_at)) {
   batch_ = {.time = {NewestMs(store_.db()).value_or(start_ms)},
             .node = "simulated",
             .capacity = {256 * kGiB, 64, 256 * kGiB, 64, ""}};
-  for (int number = 0; number < kSimulatedContainers; ++number) {
+  for (int number = 0; number < containers; ++number) {
     const std::string name = SimulatedName(number);
     batch_.containers.push_back(
         {std::make_shared<Identity>(
@@ -76,7 +77,7 @@ void Simulation::RunUntil(int64_t end_ms, int64_t interval_ms, int64_t ticks_bet
     const int64_t now_ms = batch_.time.unix_ms + interval_ms;
     batch_.time = {now_ms, now_ms, now_ms};
     batch_.interval_ms = interval_ms;
-    for (int number = 0; number < kSimulatedContainers; ++number) {
+    for (int number = 0; number < std::ssize(batch_.containers); ++number) {
       batch_.containers[number].sample = SimulatedSample(activity_at_, number, now_ms, interval_ms);
     }
     batch_.node_sample = SimulatedSample(activity_at_, kSimulatedContainers, now_ms, interval_ms);

@@ -33,7 +33,8 @@ std::string SimulatedName(int container);
 class Simulation {
  public:
   // It goes on from the file's newest sample, if there is one.
-  Simulation(const std::string& file, int64_t start_ms, ActivityAt activity_at);
+  Simulation(const std::string& file, int64_t start_ms, ActivityAt activity_at,
+             int containers = kSimulatedContainers);
 
   void RunUntil(int64_t end_ms, int64_t interval_ms, int64_t ticks_between_upkeep);
 

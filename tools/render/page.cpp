@@ -21,7 +21,6 @@ std::string_view Asset(const std::filesystem::path& name) {
 
 // Appends a module after those that it imports, each once, and without its import lines. So the
 // modules of a page share one scope, and tools/dev/lint_web checks that their names differ.
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the imports go.
 void AppendModule(const std::filesystem::path& name, std::set<std::string>& seen,
                   std::string& script) {
   if (!seen.insert(name.lexically_normal()).second) return;

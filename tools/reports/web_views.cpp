@@ -158,7 +158,6 @@ Json OverviewJson(const Overview& overview, int64_t at_ms, const std::string& by
     if (const Labels scope = overview.split.ScopeOf(run); !scope.empty())
       row["scope"] = ToJson(scope);
     if (each.state == RunState::kExited) row["ending"] = PageEndingJson(run);
-    if (each.state == RunState::kUnknown) row["known_until_ms"] = each.run->KnownUntilMs();
     if (!run.identity.parent_id.empty()) row["parent_id"] = run.identity.parent_id;
     if (each.earlier_runs > 0) row["earlier_runs"] = each.earlier_runs;
     if (each.last_death != nullptr) row["last_death"] = PageEndingJson(each.last_death->container);

@@ -7,7 +7,8 @@ import { formatAmount, formatDateTime } from "./format.js";
 /**
  * @typedef {"use" | "peak" | "allocation" | "ceiling" | "machine" | "advice" | "layer" | "line"} Role
  *   Layers are stacked. A layer or a line has a colour of its own.
- * @typedef {{label: string, role: Role, values: Figure[], colour?: string, href?: string}} Line
+ * @typedef {{label: string, role: Role, values: Figure[], colour?: string, href?: string,
+ *            is_off_scale?: boolean}} Line
  * @typedef {{unix_ms: number, duration_ms: number, colour: string, text: string}} Mark
  * @typedef {{title: string, unit: Unit, times_ms: number[], lines: Line[], note?: string,
  *            period_ms?: [number, number], marks?: Mark[]}} Chart
@@ -40,7 +41,7 @@ export const colourOf = (line) => line.colour ?? LOOKS[line.role].colour;
 export function seriesOf(line) {
   const { width, dash, opacity } = LOOKS[line.role];
   return {
-    stroke: colourOf(line), width, dash, points: { show: false },
+    stroke: colourOf(line), width, dash, points: { show: false }, auto: !line.is_off_scale,
     fill: opacity && colourOf(line) + opacity,
     // A limit changes at once, and a sample tells of the time before it.
     paths: dash && uPlot.paths.stepped?.({ align: -1 }),

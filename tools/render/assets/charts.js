@@ -32,7 +32,8 @@ function timeRangeOf({ period_ms, times_ms }) {
 }
 
 /** A plot can take new values for as long as this stays the same. @param {Chart} chart */
-export const shapeOf = (chart) => JSON.stringify(chart.lines.map((line) => [line.label, line.role, line.colour]));
+export const shapeOf = (chart) =>
+  JSON.stringify(chart.lines.map((line) => [line.label, line.role, line.colour, line.is_off_scale]));
 
 export class DrawnChart {
   /** Without `zoom`, dragging zooms this chart alone.

@@ -5,7 +5,7 @@ import { change, workloadQuery } from "./address.js";
 import { CopyButton } from "./header.js";
 import { aboutTheEnd } from "./period.js";
 import { h, html } from "./preact.js";
-import { useAnswer } from "./server.js";
+import { asSentence, useAnswer } from "./server.js";
 import { waitingNote } from "./status.js";
 /** @import {Address} from "./address.js" */
 /** @import {Advised, Workload} from "./answers.js" */
@@ -22,13 +22,13 @@ function usualChangeFormat({ labels, runs }) {
 
 /** A rise stands out, since it means a risk today. @param {Advised} advised */
 function advisedFigures(advised) {
-  return html`<dl class="figures">${ADVISED_FIGURES.map(([label, key, unit]) => {
+  return html`${advised.scope && html`<h3>${advised.scope}</h3>`}<dl class="figures">${ADVISED_FIGURES.map(([label, key, unit]) => {
     const [today, next] = [advised[`current_${key}`], advised[key]];
     return next !== null && html`<div><dt>${label}</dt><dd>
       <span class="quiet">${today === null ? "none" : formatAmount(today, unit)} → </span>
       <span class=${today !== null && next > today ? "warning" : ""}>${formatAmount(next, unit)}</span></dd></div>`;
   })}</dl>
-  <p class=${advised.backtest_failed ? "warning" : ""}>${advised.reason}</p>`;
+  <p class=${advised.backtest_failed ? "warning" : ""}>${asSentence(advised.reason)}</p>`;
 }
 
 /** @param {{address: Address, view: Workload}} props */

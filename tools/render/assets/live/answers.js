@@ -20,7 +20,7 @@
  *            memory_limit_bytes: Figure, memory_limit_state: string, cpu_limit_cores: Figure,
  *            cpu_limit_state: string, ending?: Ending}} Run
  * @typedef {Run & WorkloadName & {group: string, memory_bytes: Figure, cpu_cores: Figure,
- *            parent_id?: string, known_until_ms?: number, earlier_runs?: number,
+ *            parent_id?: string, earlier_runs?: number,
  *            last_death?: Ending}} ContainerRow
  * @typedef {RecordedNode & Record<"memory_bytes" | "total_memory_bytes" | "cpu_cores" |
  *            "total_cpu_cores" | "allocated_memory_bytes" | "allocatable_memory_bytes" |
@@ -45,7 +45,7 @@
  * @typedef {{abnormal: boolean, findings: string[], processes: ProcessRow[],
  *            neighbours: {name: string, workload: string, node: string, container_id: string,
  *                         memory_growth_bytes: number}[]}} Why
- * @typedef {{reason: string, backtest_failed: boolean} & Record<`${"" | "current_"}${
+ * @typedef {{scope: string | null, reason: string, backtest_failed: boolean} & Record<`${"" | "current_"}${
  *            "memory_limit_bytes" | "memory_request_bytes" | "cpu_request_cores" | "cpu_limit_cores"}`,
  *            Figure>} Advised
  */

@@ -36,15 +36,18 @@ export function missingItems(recorders, concerns = () => true) {
     ...recorders.missing_nodes.filter((each) => concerns(each.node)).map((node) => missingNodeItem(node, recorders))];
 }
 
-/** @param {Alert} alert @param {Address} address */
-function alertItem({ kind, severity, node, name, workload, container_id, from, to, text }, address) {
+/** @param {Alert} alert @param {Address} address @param {Recorders} recorders */
+function alertItem({ kind, severity, node, name, workload, container_id, from, to, text }, address, recorders) {
+  // The link's period must hold the alert's start.
+  const around = periodAround(Date.parse(from));
+  const period = Date.parse(from) > recorders.from_ms ? {} : { last: "", from: around.from, to: address.to };
   const view = workload ? { workload, container: name ?? "", node, run: container_id ?? "" } : { node };
   const when = to ? `${formatTime(Date.parse(from))} – ${formatTime(Date.parse(to), Date.parse(from))}`
     : `since ${formatTime(Date.parse(from))}`;
   // The link leads to what that command would say.
   const words = text.replace(/ Run `headroom why .*`\.$/, "");
   return html`<li key=${[kind, node, name, from].join()} class=${severity === "critical" ? "alarm" : "warning"}>
-    <a href=${linkTo({ ...view, ...(address.to ? periodAround(Date.parse(from)) : {}) })}>
+    <a href=${linkTo({ ...view, ...period })}>
       <small>${kind.replaceAll("_", " ").replace("oom", "OOM")}, ${when}</small>${words}</a></li>`;
 }
 
@@ -86,7 +89,7 @@ export function Attention({ address, view }) {
         <h2>${since ? "Alerts in this period" : "Firing alerts"}
           ${recorders.at_ms - checked_ms > 10000 && html` <small>as of ${formatTime(checked_ms)}</small>`}</h2>
         ${waitingNote(asked)}
-        ${findingList(alerts.map((alert) => alertItem(alert, address)), address)}
+        ${findingList(alerts.map((alert) => alertItem(alert, address, recorders)), address)}
         ${asked.answer && alerts.length === 0 && html`<p class="calm">${since ? "No alert fired." : "No alert is firing."}</p>`}
       </section>
       <section id="deaths">

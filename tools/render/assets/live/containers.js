@@ -9,7 +9,7 @@ import { useAnswer } from "./server.js";
 import { useSteadyOrder } from "./steady_order.js";
 /** @import {Figure} from "../format.js" */
 /** @import {Address} from "./address.js" */
-/** @import {ContainerRow, Ending, Overview, Peak} from "./answers.js" */
+/** @import {ContainerRow, Ending, Overview, Peak, Recorders, Run} from "./answers.js" */
 
 /** @typedef {ContainerRow & {key: string, peak?: Peak}} ShownRow */
 
@@ -47,9 +47,16 @@ function sortedRows(rows, sort) {
 /** @param {Ending} ending */
 export const endingText = (ending) => `${ending.brief} at ${formatTime(ending.unix_ms)}`;
 
-/** @param {ShownRow} row @param {boolean} names_node */
-function containerRow(row, names_node) {
-  const { ending, last_death, earlier_runs, known_until_ms, peak } = row;
+/** For a run whose state is unknown. @param {Run} run @param {Recorders} recorders */
+export function unrecordedText(run, { missing_nodes }) {
+  const since_ms = missing_nodes.find(({ node, state }) => node === run.node && state === "stopped")?.last_sample_ms;
+  return since_ms ? `not recorded since ${formatTime(since_ms)}` : "no longer recorded";
+}
+
+/** @param {ShownRow} row @param {Overview} view @param {string} by */
+function containerRow(row, view, by) {
+  const { ending, last_death, earlier_runs, peak } = row;
+  const names_node = view.nodes.length > 1 && by !== "node";
   const throttled = peak?.[3] ?? null;
   const figures = ending ? html`<td colspan="2" class="wide ${ending.is_abnormal ? "alarm" : "quiet"}">${endingText(ending)}</td>` : html`
     <td data-label="Memory">${usageBar({ used: row.memory_bytes, limit: row.memory_limit_bytes, unit: "bytes",
@@ -62,8 +69,8 @@ function containerRow(row, names_node) {
       <a href=${linkTo({ ...workloadView(row), container: row.name, node: row.node })}>${row.name}</a>
       ${names_node && html` <small>${row.node}</small>`}
       ${earlier_runs && html` <span class="chip ${last_death ? "alarm" : ""}">
-        ${counted(earlier_runs, "earlier run")}${last_death ? `: ${endingText(last_death)}` : ""}</span>`}
-      ${known_until_ms && html` <span class="chip warning">not recorded since ${formatTime(known_until_ms)}</span>`}
+        ${counted(earlier_runs, "earlier run")}${last_death ? `${earlier_runs > 1 ? "; last death" : ""}: ${endingText(last_death)}` : ""}</span>`}
+      ${row.state === "unknown" && html` <span class="chip warning">${unrecordedText(row, view.recorders)}</span>`}
     </td>
     ${figures}
     <td class="number minor ${toneOf(ratioOf(peak_bytes, row.memory_limit_bytes), 0.8, 0.95)}" data-label="Peak memory">
@@ -89,8 +96,8 @@ function groupHeading(name, rows, by) {
   </th></tr>`;
 }
 
-/** @param {ShownRow[]} rows @param {string} by @param {number} most @param {boolean} names_node */
-function groupBodies(rows, by, most, names_node) {
+/** @param {ShownRow[]} rows @param {string} by @param {number} most @param {Overview} view */
+function groupBodies(rows, by, most, view) {
   let left = most;
   return [...Map.groupBy(rows, (row) => row.group)].flatMap(([name, members]) => {
     if (left <= 0) return [];
@@ -99,7 +106,7 @@ function groupBodies(rows, by, most, names_node) {
     const has_heading = by !== "none" && (by !== "workload" || members.length > 1);
     return [html`<tbody key=${name} class=${has_heading ? "grouped" : ""}>
       ${has_heading && groupHeading(name, members, by)}
-      ${shown.map((row) => containerRow(row, names_node && by !== "node"))}
+      ${shown.map((row) => containerRow(row, view, by))}
     </tbody>`];
   });
 }
@@ -139,7 +146,7 @@ export function Containers({ address, view }) {
         ${sortHeading(address, "name", "Name", "")}
         ${Object.entries(SORTED_COLUMNS).map(([key, [heading]], index) => sortHeading(address, key, heading, index < 2 ? "gauge" : "number"))}
       </tr></thead>
-      ${groupBodies(rows, by, most, view.nodes.length > 1)}
+      ${groupBodies(rows, by, most, view)}
     </table>
     ${total > Math.min(most, rows.length) && html`<p>${Math.min(most, rows.length)} of ${total.toLocaleString("en")} shown.${" "}
       ${most < rows.length ? html`<a id="more" href=${linkWith({ rows: String(most * 4) })}>Show more</a>` : "Search to find the others."}</p>`}

@@ -8,7 +8,7 @@ import { PageHeader } from "./header.js";
 import { NodePage } from "./node.js";
 import { OverviewPage } from "./overview.js";
 import { isOpen } from "./period.js";
-import { h, html, render, useEffect, useRef } from "./preact.js";
+import { h, html, render, useEffect, useLayoutEffect, useRef } from "./preact.js";
 import { asSentence, useAnswer, useConnectionFailure } from "./server.js";
 import { StatusBanner } from "./status.js";
 import { WorkloadPage } from "./workload.js";
@@ -51,10 +51,10 @@ function App() {
     if (!is_first.current && document.activeElement?.id !== "find") main.current?.focus({ preventScroll: true });
     is_first.current = false;
   }, [subject]);
-  // A chosen event or run is told at the top of its view.
-  useEffect(() => scrollTo(0, 0), [subject, address.run]);
   /** @type {View | undefined} */
   const view = asked.answer;
+  // A new view or a chosen run is read from the top, and Back returns to the link that was followed.
+  useLayoutEffect(() => scrollTo(0, history.state?.scrolled_px ?? 0), [subject, address.run, Boolean(view)]);
   return html`${h(PageHeader, status)}
     <main ref=${main} tabindex="-1" aria-busy=${asked.is_outdated}>
       ${h(StatusBanner, status)}
@@ -62,5 +62,6 @@ function App() {
     </main>`;
 }
 
+addEventListener("click", () => history.replaceState({ scrolled_px: scrollY }, ""), true);
 restoreTheme();
 render(h(App, {}), /** @type {HTMLElement} */ (document.getElementById("page")));

@@ -13,7 +13,7 @@ import { useAnswer } from "./server.js";
 import { waitingNote } from "./status.js";
 /** @import {Line} from "../chart_looks.js" */
 /** @import {Address} from "./address.js" */
-/** @import {Holder, NodeHistory, Overview} from "./answers.js" */
+/** @import {Holder, NodeHistory, Overview, Steps} from "./answers.js" */
 
 const { blue, orange, green, purple, teal, pink, olive, brown } = COLOURS;
 const HOLDER_COLOURS = [blue, orange, green, purple, teal, pink, olive, brown];
@@ -30,6 +30,15 @@ function holderLayers(holders, own, other, node) {
   return holders.map((holder) => (holder.workload
     ? { label: holder.title, role: "layer", values: holder.values, colour: own.get(holder.title), href: linkTo({ ...workloadView(holder), node }) }
     : { label: "Other containers", role: "layer", values: holder.values }));
+}
+
+/** On a mostly idle machine the capacity would flatten all else, so then only the legend has it.
+ * @param {Steps} steps @param {string} use_key @param {string} capacity_key @returns {Line[]} */
+function machineLines(steps, use_key, capacity_key) {
+  const highest = (/** @type {string} */ key) => Math.max(0, ...(steps.columns[key] ?? []).map(Number));
+  const is_off_scale = highest(use_key) < highest(capacity_key) / 3;
+  return [...lineOf(steps, use_key, "Whole machine", "machine"),
+    ...lineOf(steps, capacity_key, "Capacity", "ceiling").map((line) => ({ ...line, is_off_scale }))];
 }
 
 /** @param {{address: Address, view: NodeHistory}} props */
@@ -49,9 +58,9 @@ export function NodePage({ address, view }) {
       html`<div class="panel"><dt>${label}</dt><dd>${bar}</dd></div>`)}</dl>`}
     ${chartGrid(view, [
       { title: "Who held its memory", unit: "bytes", lines: [...holderLayers(view.memory_holders, memory, cpu, node),
-        ...lineOf(steps, "memory_bytes", "Whole machine", "machine"), ...lineOf(steps, "total_memory_bytes", "Capacity", "ceiling")] },
+        ...machineLines(steps, "memory_bytes", "total_memory_bytes")] },
       { title: "Who used its CPU cores", unit: "cores", lines: [...holderLayers(view.cpu_holders, cpu, memory, node),
-        ...lineOf(steps, "cpu_cores", "Whole machine", "machine"), ...lineOf(steps, "total_cpu_cores", "Capacity", "ceiling")] },
+        ...machineLines(steps, "cpu_cores", "total_cpu_cores")] },
       ...pressureAndTrafficPanels(steps),
     ])}
     ${eventSection(address, view, "Kills, failures, resizes and gaps")}

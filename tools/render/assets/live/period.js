@@ -71,7 +71,7 @@ export function PeriodControl({ address, recorders }) {
     <select id="last" aria-label="Period" value=${last}
         onChange=${(/** @type {{currentTarget: HTMLSelectElement}} */ { currentTarget }) =>
           change({ last: currentTarget.value, from: "", to: "" })}>
-      <option value="" disabled hidden=${Boolean(last)}>Fixed period</option>
+      <option value="" disabled hidden=${Boolean(last)}>${address.from && !address.to ? "Fixed start" : "Fixed period"}</option>
       ${Object.entries(choices).map(([value, words]) => html`<option key=${value} value=${value}>Last ${words}</option>`)}
     </select>
     ${recorders && html`<${PeriodForm} recorders=${recorders} />`}

@@ -52,7 +52,7 @@ export function PostMortem({ address, view: { recorders, events }, run }) {
   const fixed = after_kill_ms < recorders.at_ms ? { at: isoTime(after_kill_ms) } : undefined;
   // A death must not wait for the next refresh, so the run's state is a part of the question.
   const asked = useAnswer({ route: "api/v1/why", query: { name: run.id, ...(fixed ?? end) }, drifting: fixed ?? drifting,
-    repeats, core_share: 0.0025, version: `${run.ending?.brief} ${kill?.unix_ms}` });
+    subject: run.id, repeats, core_share: 0.0025, version: `${run.ending?.brief} ${kill?.unix_ms}` });
   return html`<section id="why">
     <h2>${run.ending || kill ? "Post-mortem" : "Its last minutes"} <small>run ${run.id.slice(0, 8)}</small></h2>
     ${waitingNote(asked)}

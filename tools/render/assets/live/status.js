@@ -36,12 +36,13 @@ function statusOf({ address, asked, connection_failure }, now_ms) {
       } The figures are those of ${time}, and were fetched ${formatDuration(age_ms)} ago.` };
   }
   if (asked.is_outdated) return { word: "Loading", tone: "quiet" };
-  if (address.to) return { word: "Paused", tone: "quiet" };
+  // A fixed period ends on a whole second, which may be just after its last sample.
+  if (address.to && recorders.to_ms - recorders.at_ms < 1000) return { word: "Paused", tone: "quiet" };
   if (!recorders.is_recording) {
     return { word: "Not being recorded", tone: "warning", trouble: `Nothing is being recorded: this is how things stood at ${time}.` };
   }
   const pace = asked.pause_ms > PACE_WORTH_TELLING_MS ? `every ${formatDuration(asked.pause_ms)}` : "";
-  return { word: "Live", tone: "good", detail: pace };
+  return { word: address.to ? `Live until ${formatTime(recorders.to_ms)}` : "Live", tone: "good", detail: pace };
 }
 
 /** @param {StatusProps} props */
@@ -55,7 +56,9 @@ export function StatusBadge(props) {
 /** @param {StatusProps} props */
 export function StatusBanner(props) {
   const { tone, trouble } = statusOf(props, useNow());
-  return trouble ? html`<p id="trouble" class="banner ${tone}">${trouble}</p>` : null;
+  if (!trouble) return null;
+  return html`<p id="trouble" class="banner ${tone}">${trouble}
+    ${tone === "alarm" && html` <button onClick=${retryAll}>Try again</button>`}</p>`;
 }
 
 /** What a part of a view shows in place of its answer, or above an old one. @param {Asked<unknown>} asked */

@@ -7,13 +7,13 @@ import { Advice, ReleaseComparison } from "./advice.js";
 import { missingItems } from "./attention.js";
 import { ratioOf, toneOf } from "./bars.js";
 import { chartGrid, lineOf, pressureAndTrafficPanels } from "./chart_grid.js";
-import { endingText } from "./containers.js";
+import { endingText, unrecordedText } from "./containers.js";
 import { eventSection } from "./events.js";
 import { PostMortem, Processes } from "./post_mortem.js";
 import { h, html } from "./preact.js";
 /** @import {Line} from "../chart_looks.js" */
 /** @import {Address} from "./address.js" */
-/** @import {Steps, Workload, WorkloadRun} from "./answers.js" */
+/** @import {Recorders, Steps, Workload, WorkloadRun} from "./answers.js" */
 /** @import {Panel} from "./chart_grid.js" */
 
 const FIRST_RUNS = 12;
@@ -52,15 +52,16 @@ function workloadPanels(steps, has_replicas) {
   return panels.map((panel) => ({ ...panel, note: has_replicas ? "highest replica" : "" }));
 }
 
-/** @param {WorkloadRun} run */
-function stateOf({ ending, state, known_until_ms }) {
+/** @param {WorkloadRun} run @param {Recorders} recorders */
+function stateOf(run, recorders) {
+  const { ending, state } = run;
   if (ending) return html`<span class=${ending.is_abnormal ? "alarm" : "quiet"}>${endingText(ending)}</span>`;
   return state === "running" ? html`<span class="good">running</span>`
-    : html`<span class="warning">not recorded since ${formatTime(known_until_ms)}</span>`;
+    : html`<span class="warning">${unrecordedText(run, recorders)}</span>`;
 }
 
 /** @param {Workload} view */
-function summaryOf({ runs, runs_left_out, charts: { columns } }) {
+function summaryOf({ recorders, runs, runs_left_out, charts: { columns } }) {
   const running = runs.filter((run) => run.state === "running");
   const deaths = runs.filter((run) => run.ending?.is_abnormal).length;
   /** The highest step, against the limit of that time. @param {string} key @param {string} limit_key @param {"bytes" | "cores"} unit */
@@ -73,7 +74,7 @@ function summaryOf({ runs, runs_left_out, charts: { columns } }) {
   };
   const since = running.length === 1 && running[0].started_ms !== null ? ` since ${formatTime(running[0].started_ms)}` : "";
   return html`<dl id="summary" class="figures tiles">
-    <div class="panel"><dt>At the period's end</dt><dd>${running.length === 0 ? stateOf(runs[0])
+    <div class="panel"><dt>At the period's end</dt><dd>${running.length === 0 ? stateOf(runs[0], recorders)
       : html`<span class="good">${running.length > 1 ? `${running.length} running` : "running"}</span><small>${since}</small>`}</dd></div>
     <div class="panel"><dt>Runs</dt><dd>${runs.length + runs_left_out}${deaths > 0 && html`<small class="alarm"> ${deaths} died</small>`}</dd></div>
     <div class="panel"><dt>Peak memory</dt><dd>${peak("memory_bytes_max", "memory_limit_bytes", "bytes")}</dd></div>
@@ -82,20 +83,20 @@ function summaryOf({ runs, runs_left_out, charts: { columns } }) {
 }
 
 /** @param {Address} address @param {Workload} view @param {WorkloadRun} examined */
-function runSection(address, { runs, runs_left_out }, examined) {
+function runSection(address, { recorders, runs, runs_left_out }, examined) {
   const shown = runs.slice(0, Number(address.rows) || FIRST_RUNS);
   return html`<section id="runs">
     <h2>Runs <small>${runs.length + runs_left_out}, newest first</small></h2>
     <table class="cards">
-      <thead><tr>${["Replica", "Node", "Image", "Started", "Ran", "State", "Peak memory", "Last limit"].map((heading, index) =>
+      <thead><tr>${["Replica", "Image", "Node", "Started", "Ran", "State", "Peak memory", "Last limit"].map((heading, index) =>
         html`<th scope="col" class=${index > 5 ? "number" : ""}>${heading}</th>`)}<td /></tr></thead>
       <tbody>${shown.map((run) => html`<tr key=${run.id} class=${run === examined && runs.length > 1 ? "chosen" : ""}>
         <td class="name"><a href=${linkWith({ container: run.name, node: run.node, run: "" })}>${run.name}</a></td>
+        <td class="name wide" data-label="Image">${run.image || null}</td>
         <td class="name" data-label="Node"><a href=${linkTo({ node: run.node })}>${run.node}</a></td>
-        <td class="name" data-label="Image">${run.image || null}</td>
         <td data-label="Started">${run.started_ms === null ? "–" : formatTime(run.started_ms)}</td>
         <td class="text" data-label="Ran">${run.started_ms === null ? "–" : formatDuration(run.known_until_ms - run.started_ms)}</td>
-        <td data-label="State">${stateOf(run)}</td>
+        <td class="wide" data-label="State">${stateOf(run, recorders)}</td>
         <td class="number" data-label="Peak memory">${formatAmount(run.memory_max_bytes, "bytes")}</td>
         <td class="number" data-label="Last limit">${formatAmount(run.memory_limit_bytes, "bytes")}</td>
         <td class="number"><a href=${linkWith({ run: run.id })}>Examine</a></td>
@@ -143,11 +144,13 @@ export function WorkloadPage({ address, view }) {
     ${chartGrid(view, workloadPanels(view.charts, has_replicas))}
     ${!notable && postMortem}
     <div class="columns">
-      ${eventSection(address, view, "Events")}
+      <div class="stack">
+        ${eventSection(address, view, "Events")}
+        ${h(Processes, { address, view, run: withId(address.run) ?? latest })}
+      </div>
       <div class="stack">
         ${h(Advice, { address, view })}
         ${events.some((event) => event.kind === "release") && h(ReleaseComparison, { address, view })}
-        ${h(Processes, { address, view, run: withId(address.run) ?? latest })}
       </div>
     </div>
     ${runSection(address, view, examined)}`;
