@@ -36,4 +36,12 @@ std::vector<RecordedEvent> QueryEvents(Fleet& fleet, const Window& window,
   return events;
 }
 
+bool IsFatalKill(const RecordedEvent& event) {
+  if (event.kind != "oom_kill" || !event.container) return false;
+  const Container& run = *event.container;
+  return run.ending.oom_killed &&
+         event.unix_ms >=
+             std::min(run.ended_ms.value_or(INT64_MAX), run.ending.exited_ms.value_or(INT64_MAX));
+}
+
 }  // namespace headroom

@@ -23,4 +23,7 @@ std::vector<RecordedEvent> QueryEvents(Fleet& fleet, const Window& window,
                                        const Selection& selection,
                                        const std::vector<std::string>& kinds);
 
+// Whether an oom_kill is known to have ended its run, which may have survived earlier ones.
+bool IsFatalKill(const RecordedEvent& event);
+
 }  // namespace headroom

@@ -116,13 +116,13 @@ std::vector<RecordedEvent> FindDeaths(Fleet& fleet, const Window& window,
   std::vector<RecordedEvent> events = QueryEvents(fleet, window, selection, {"oom_kill", "exit"});
   std::set<const Container*> killed;
   for (const RecordedEvent& event : events) {
-    if (event.kind == "oom_kill") killed.insert(event.container.get());
+    if (IsFatalKill(event)) killed.insert(event.container.get());
   }
   std::erase_if(events, [&](const RecordedEvent& event) {
     if (event.kind != "exit") return false;
     const Container* run = event.container.get();
     return run == nullptr || !run->ending.is_abnormal() || run->identity.is_pause() ||
-           (run->ending.oom_killed && killed.contains(run));
+           killed.contains(run);
   });
   return events;
 }

@@ -80,7 +80,8 @@ Browser::Browser()
 }
 
 Browser::~Browser() {
-  commands_.close();  // At which it leaves, with all of its processes.
+  // Closing the pipe would not do: a child that was started later holds it open too.
+  commands_ << R"({"id":0,"method":"Browser.close"})" << '\0' << std::flush;
   process_.Wait();
 }
 

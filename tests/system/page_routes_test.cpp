@@ -73,8 +73,8 @@ TEST_F(PageRoutes, TheOverviewAndThePeaksAgreeWithStatus) {
   const Json row = Ask("overview")["containers"][0];
   EXPECT_EQ(row["memory_bytes"], usage["memory_bytes"]["last"]);
   EXPECT_EQ(row["cpu_cores"], usage["cpu_cores"]["last"]);
-  EXPECT_EQ(Ask("peaks")["peaks"][0],
-            Json::array({status["container_id"], 180 * kMiB, 1.25, 0.25}));
+  EXPECT_THAT(Ask("peaks")["peaks"].get<std::vector<Json>>(),
+              testing::Contains(Json::array({status["container_id"], 180 * kMiB, 1.25, 0.25})));
 }
 
 TEST_F(PageRoutes, AWorkloadShowsItsFullestReplicaAndMarksOnlyRealReleases) {

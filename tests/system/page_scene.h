@@ -49,7 +49,8 @@ class PageScene : public testing::Test {
   // As the page shows a time, without the date.
   static std::string ClockText(int64_t unix_ms) { return FormatUtc(unix_ms).substr(11, 8); }
 
-  const int64_t begin_ms = FloorTo(SystemClock().Now().unix_ms, kSecondMs) - (40 * kMinuteMs);
+  // On a step of the charts.
+  const int64_t begin_ms = FloorTo(SystemClock().Now().unix_ms, 10 * kSecondMs) - (40 * kMinuteMs);
   TempDir folder;
   HistoryBuilder builder{folder / "node1.db"};
   std::unique_ptr<Process> server;

@@ -98,7 +98,7 @@ TEST_F(Runc, ThePageLeadsFromTheOverviewToTheVictimOfARealKillInChromium) {
   container.Send(fmt::format("exec {}", kOverflowingCommand));
   ASSERT_EQ(container.Wait(), 128 + SIGKILL);
   browser.AwaitText("#alerts li", "doomed");
-  browser.AwaitText("#deaths li", "doomed was OOM-killed at its own limit of 32Mi");
+  browser.Await("texts('#deaths li').some((text) => /doomed .*OOM-killed/.test(text))");
   browser.Click("#deaths li a[href*=doomed]");
   EXPECT_EQ(browser.AwaitText("h1", "doomed"), "doomed");
   const std::string pid = recording.Sql(

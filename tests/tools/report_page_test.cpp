@@ -24,7 +24,7 @@ class ReportInChromium : public testing::Test {
       run.identity.workload = fmt::format("service-{}", index);
       run.limits.memory_bytes = Limit::Own(index < 540 ? kGiB : 104 * kMiB);
     }
-    builder.TickFor(kHourMs, 5 * kMinuteMs);
+    builder.TickFor(3 * kHourMs, 15 * kMinuteMs);
     const Finished made = RunProcess(
         Headroom({"report", "--db", folder / "a.db", "--by", "team", "-o", folder / "page.html"}));
     ASSERT_EQ(made.status, 0) << made.err;
@@ -45,11 +45,13 @@ class ReportInChromium : public testing::Test {
 TEST_F(ReportInChromium, FindIsAboveItsTableNamesLeadToPlotsAndPaperHasEveryRow) {
   Open();
   browser->Run(R"(listing("Memory of one").querySelector(".controls button").click();)");
-  EXPECT_EQ(browser->Run(R"(return all('.listing:has(input)').map((each) => {
-    const top = (part) = > each.querySelector(part).getBoundingClientRect().top;
-    return top("table") - top("input");
-                            }).filter((gap) => gap < 0 || gap > 100);)"),
-            Json::array());
+  const Json gaps_px = browser->Run(R"(return all('.listing:has(input)').map((each) => {
+    const top = (part) => each.querySelector(part).getBoundingClientRect().top;
+    return top('table') - top('input');
+  });)");
+  EXPECT_THAT(
+      gaps_px.get<std::vector<double>>(),
+      testing::AllOf(testing::SizeIs(testing::Ge(4)), testing::Each(testing::DoubleNear(50, 40))));
   // A risk names a container, and the plot is that of its workload.
   const std::string name = browser->Run(R"(
     const link = listing("What to act on").querySelector("tbody a");

@@ -96,6 +96,7 @@ void BenchPage() {
   simulation.RunUntil(now_ms(), kPageIntervalMs, 1);
   for (OpenPage& page : pages) {
     page.browser.Open(ListeningUrl(page.server) + page.address);
+    page.browser.Run("performance.setResourceTimingBufferSize(10000);");
     page.browser.Await("all('section').length > 1 && !document.body.innerText.includes('Loading')");
   }
   PauseMs(kSecondMs);

@@ -105,10 +105,7 @@ std::string OomKillPredicate(const RecordedEvent& event, const Json& detail) {
   const double kills = NumberIn(detail, "kills");
   const std::string rest = DescribeOomKill(detail, event.container != nullptr);
   if (!event.container) return "had " + Counted(kills, "OOM kill") + rest;
-  // A run that was killed in the end may have survived earlier kills.
-  const Container& run = *event.container;
-  const bool is_fatal = run.ending.oom_killed && event.unix_ms >= run.ended_ms.value_or(INT64_MAX);
-  if (is_fatal) return "was OOM-killed" + rest;
+  if (IsFatalKill(event)) return "was OOM-killed" + rest;
   return fmt::format("lost {} to the OOM killer{}",
                      kills > 1 ? fmt::format("{:.0f} processes", kills) : "a process", rest);
 }

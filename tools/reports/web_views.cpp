@@ -65,9 +65,13 @@ void AddEventsJson(Json& view, const std::vector<RecordedEvent>& events, size_t 
     if (rows.size() == most) break;
     if (IsRoutine(event) && routine_left == 0) continue;
     routine_left -= IsRoutine(event) ? 1 : 0;
-    Json row{{"unix_ms", event.unix_ms},       {"kind", event.kind},
-             {"is_routine", IsRoutine(event)}, {"node", event.node},
-             {"text", EventSentence(event)},   {"duration_ms", EventDurationMs(event)}};
+    Json row{{"unix_ms", event.unix_ms},
+             {"kind", event.kind},
+             {"is_routine", IsRoutine(event)},
+             {"is_fatal_kill", IsFatalKill(event)},
+             {"node", event.node},
+             {"text", EventSentence(event)},
+             {"duration_ms", EventDurationMs(event)}};
     if (event.container) {
       const Identity& identity = event.container->identity;
       row["run"] = {{"id", identity.container_id},

@@ -26,8 +26,8 @@ const lookOf = (event) => (event.is_routine ? undefined : MARKED_KINDS[event.kin
 
 /** A fatal kill is marked once, and not again as an exit. @param {PageEvent[]} events */
 function markedEvents(events) {
-  const kills = new Set(events.filter((event) => event.kind === "oom_kill").map((event) => event.run?.id));
-  return events.filter((event) => !(event.kind === "exit" && kills.has(event.run?.id) && event.text.includes("OOM-killed")));
+  const kills = new Set(events.filter((event) => event.is_fatal_kill).map((event) => event.run?.id));
+  return events.filter((event) => !(event.kind === "exit" && kills.has(event.run?.id)));
 }
 
 /** Kills come last, and so are drawn on top. @param {PageEvent[]} events @returns {Mark[]} */
