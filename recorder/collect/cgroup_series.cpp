@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <thread>
 
 #include "recorder/sources/process_stat.h"
@@ -17,9 +16,6 @@ constexpr int64_t kEagerTicks = 4;
 constexpr int64_t kTicksBetweenLooks = 16;
 // On a busy machine, that can take this long.
 constexpr int64_t kSettlingMs = 30 * kSecondMs;
-// Starting a task takes at least this much CPU, which bounds how many a tick can have started.
-constexpr double kLeastForkUs = 10;
-constexpr double kMostForksInATick = 1000;
 
 Identity IdentityOf(const FoundCgroup& cgroup, const CgroupContext& context) {
   return {.container_id = StableHash(
@@ -46,12 +42,19 @@ CgroupSeries::CgroupSeries(std::shared_ptr<FoundCgroup> cgroup, CgroupContext& c
     : cgroup_(std::move(cgroup)),
       context_(context),
       profile_(IdentityOf(*cgroup_, context), cgroup_->classification.description),
-      use_reader_(context.mounts, cgroup_->paths, context.budget,
-                  cgroup_->classification.payload_child),
+      use_(context.mounts, cgroup_->paths, context.budget, cgroup_->classification.payload_child,
+           context.use),
       // A unit that is recorded again after a container left it is new no longer.
       is_new_(std::exchange(cgroup_->is_new, false)) {
   const Hierarchy& anchor = context.mounts.hierarchies()[cgroup_->anchor];
   if (!anchor.is_kernel) pin_.Pin(anchor.root, cgroup_->path, context.budget);
+}
+
+void CgroupSeries::Prepare(const Tick& tick) {
+  FindMember(tick);
+  FollowPaths();
+  use_.Prepare(tick.time.monotonic_ms);
+  TakeLimits(tick, true);
 }
 
 std::optional<Sample> CgroupSeries::Take(const Tick& tick) {
@@ -61,21 +64,21 @@ std::optional<Sample> CgroupSeries::Take(const Tick& tick) {
   if (look && !first) context_.discovery.Locate(*cgroup_, member_);
   const bool is_due =
       FollowPaths() || context_.refresh_schedule.IsDue(cgroup_->serial, kLongestUnreadMs);
-  const bool host_had_oom_kill = context_.host_gains.Get(Metric::kOomKills) > 0;
-  if (first || host_had_oom_kill) use_reader_.CountChildOomKills();
+  const bool has_limit_news = limit_watch_.HasNews(context_.watcher);
 
   const int64_t read_at_us = tick.clock.MonotonicUs();
-  std::optional<CgroupUse> use = ReadUse(first || is_due || host_had_oom_kill);
-  if (use && !HasAnything(*use) &&
+  // On v1 memory.stat holds a limit too, and must be as fresh as the others.
+  std::optional<CgroupUse> reading =
+      use_.Read({.in_full = is_due || (has_limit_news && limit_watch_.is_armed()),
+                 .with_breakdown = has_limit_news || IsShortTurn(),
+                 .pids_limit = profile_.kernel_limits().pids});
+  if (reading && !HasAnything(*reading) &&
       !context_.mounts.hierarchies()[cgroup_->anchor].root.Has(cgroup_->path)) {
     return std::nullopt;
   }
   if (first) interval_.StartAt(read_at_us - (tick.time.monotonic_ms * 1000 - tick.previous_us));
   const int64_t interval_ms = interval_.ElapsedMs(read_at_us, tick.nominal_ms);
-  if (use) {
-    idle_detector_.Note(*use != use_, tick.time.monotonic_ms);
-    use_ = std::move(*use);
-  }
+  if (reading) use_.Accept(std::move(*reading), tick.time.monotonic_ms);
   if (first) Begin(tick, interval_ms);
   ++ticks_;
   Sample sample{interval_ms, TakeAmounts(interval_ms)};
@@ -85,7 +88,7 @@ std::optional<Sample> CgroupSeries::Take(const Tick& tick) {
     FindMember(tick);
     context_.discovery.Locate(*cgroup_, member_);
   }
-  const TrafficGain network = TakeNetwork(tick, cpu_us == 0);
+  const TrafficGain network = TakeNetwork(tick, interval_ms, cpu_us == 0);
   sample.amounts.Set(Metric::kNetRx, network.in_bytes);
   sample.amounts.Set(Metric::kNetTx, network.out_bytes);
   is_being_set_up_ = is_being_set_up_ && is_new_ && IsSettling(tick) && AwaitsItsProgram();
@@ -96,7 +99,7 @@ std::optional<Sample> CgroupSeries::Take(const Tick& tick) {
 // A runtime makes the cgroup, moves a helper of its own in, sets the limits, and only then runs
 // the program.
 bool CgroupSeries::AwaitsItsProgram() const {
-  if (!member_) return use_.pids == 0;
+  if (!member_) return use().pids == 0;
   const std::optional<ProcessStat> process = ReadProcessStat(context_.proc, *member_);
   return !process || IsRuntimeHelper(process->comm);
 }
@@ -106,71 +109,30 @@ std::string CgroupSeries::MemoryFolder() const {
   return place.hierarchy != nullptr ? std::string(place.folder) : cgroup_->path;
 }
 
-Count CgroupSeries::ReadOomKills() {
-  CgroupUse use;
-  use_reader_.CountChildOomKills();
-  use_reader_.ReadDetails(use);
-  return use.oom_kills;
-}
-
-std::optional<CgroupUse> CgroupSeries::ReadUse(bool in_full) {
-  CgroupUse use = use_reader_.ReadSigns(in_full || context_.counts_disk_bytes || use_.disks);
-  if (use.disks) context_.disks.KeepLowestLayer(*use.disks);
-  if (use.disks && use.disks->empty() && !context_.counts_disk_bytes) use.disks.reset();
-  if (!in_full) {
-    if (idle_detector_.is_still() && use.cpu_us && use.cpu_us == use_.cpu_us &&
-        use.usage_bytes == use_.usage_bytes && use.disks == use_.disks) {
-      return std::nullopt;
-    }
-    // The host counts all that its cgroups do, so theirs stand still while its own do.
-    const Amounts& host = context_.host_gains;
-    if (host.Get(Metric::kCpuPressure) == 0) use.cpu_stall_us = use_.cpu_stall_us;
-    if (host.Get(Metric::kMemoryPressure) == 0) {
-      use.memory_stall_us = use_.memory_stall_us;
-      use.high_events = use_.high_events;  // Each of them is a stall.
-    }
-    if (host.Get(Metric::kIoPressure) == 0) use.io_stall_us = use_.io_stall_us;
-    if (host.Get(Metric::kOomKills) == 0) {
-      use.oom_kills = use_.oom_kills;
-      use.limit_ooms = use_.limit_ooms;
-    }
-    const double tasks_left = profile_.kernel_limits().pids.value_or(INFINITY) -
-                              static_cast<double>(use_.pids.value_or(0));
-    const double most_forks = use.cpu_us && use_.cpu_us
-                                  ? static_cast<double>(*use.cpu_us - *use_.cpu_us) / kLeastForkUs
-                                  : INFINITY;
-    if (tasks_left > std::min(kMostForksInATick, most_forks))
-      use.forks_refused = use_.forks_refused;
-    use.kernel_bytes = use_.kernel_bytes;
-  }
-  use_reader_.ReadDetails(use);
-  return use;
-}
-
 Amounts CgroupSeries::TakeAmounts(int64_t interval_ms) {
   using enum Metric;
   const int64_t most_stall_us = context_.refresh_schedule.lazy() ? interval_ms * 1000 : INT64_MAX;
   Amounts amounts;
   for (size_t index = 0; index < kCountedMetrics.size(); ++index) {
     const auto [metric, reading] = kCountedMetrics[index];
-    amounts.Set(metric, counters_[index].Gain(use_.*reading));
+    amounts.Set(metric, counters_[index].Gain(use().*reading));
   }
-  amounts.Set(kMemory, use_.WorkingSetBytes());
-  amounts.Set(kMemoryUsage, use_.usage_bytes);
-  amounts.Set(kMemoryAnon, use_.anon_bytes);
-  amounts.Set(kMemoryFile, use_.file_bytes);
-  amounts.Set(kMemoryShmem, use_.shmem_bytes);
-  amounts.Set(kMemoryKernel, use_.kernel_bytes);
-  amounts.Set(kMemoryKernelReclaimable, use_.kernel_reclaimable_bytes);
-  amounts.Set(kSwap, use_.swap_bytes);
-  amounts.Set(kMemoryPeak, use_.peak_bytes);
-  amounts.Set(kCpuPressure, cpu_stall_.Gain(use_.cpu_stall_us, most_stall_us));
-  amounts.Set(kMemoryPressure, memory_stall_.Gain(use_.memory_stall_us, most_stall_us));
-  amounts.Set(kIoPressure, io_stall_.Gain(use_.io_stall_us, most_stall_us));
-  amounts.Set(kPids, use_.pids);
-  amounts.Set(kOomKills, oom_kills_.GainSinceKnown(use_.oom_kills));
-  limit_ooms_gained_ = limit_ooms_.GainSinceKnown(use_.limit_ooms);
-  const TrafficGain disk = disks_.Gain(use_.disks);
+  amounts.Set(kMemory, use().WorkingSetBytes());
+  amounts.Set(kMemoryUsage, use().usage_bytes);
+  amounts.Set(kMemoryAnon, use().anon_bytes);
+  amounts.Set(kMemoryFile, use().file_bytes);
+  amounts.Set(kMemoryShmem, use().shmem_bytes);
+  amounts.Set(kMemoryKernel, use().kernel_bytes);
+  amounts.Set(kMemoryKernelReclaimable, use().kernel_reclaimable_bytes);
+  amounts.Set(kSwap, use().swap_bytes);
+  amounts.Set(kMemoryPeak, use().peak_bytes);
+  amounts.Set(kCpuPressure, cpu_stall_.Gain(use().cpu_stall_us, most_stall_us));
+  amounts.Set(kMemoryPressure, memory_stall_.Gain(use().memory_stall_us, most_stall_us));
+  amounts.Set(kIoPressure, io_stall_.Gain(use().io_stall_us, most_stall_us));
+  amounts.Set(kPids, use().pids);
+  amounts.Set(kOomKills, oom_kills_.GainSinceKnown(use().oom_kills));
+  limit_ooms_gained_ = limit_ooms_.GainSinceKnown(use().limit_ooms);
+  const TrafficGain disk = disks_.Gain(use().disks);
   amounts.Set(kDiskRead, disk.in_bytes);
   amounts.Set(kDiskWrite, disk.out_bytes);
   return amounts;
@@ -180,7 +142,7 @@ void CgroupSeries::Begin(const Tick& tick, int64_t interval_ms) {
   // More CPU than the machine has had since the last tick means an old cgroup under a new name.
   const int64_t cpus = tick.machine_cpus.value_or(std::thread::hardware_concurrency());
   const int64_t possible_us = (interval_ms + kClockTickMs) * 1100 * cpus;
-  is_new_ = is_new_ && use_.cpu_us.value_or(0) <= possible_us;
+  is_new_ = is_new_ && use().cpu_us.value_or(0) <= possible_us;
   const int64_t interval_start_ms = tick.time.unix_ms - interval_ms;
   const int64_t started_ms = profile_.identity()->started_ms.value_or(interval_start_ms);
   // A process can be older than the cgroup that it was moved into.
@@ -198,6 +160,10 @@ void CgroupSeries::StartCountersFromZero() {
 
 bool CgroupSeries::IsSettling(const Tick& tick) const {
   return ticks_ <= kEagerTicks || (is_new_ && ticks_ * tick.nominal_ms <= kSettlingMs);
+}
+
+bool CgroupSeries::IsShortTurn() const {
+  return context_.refresh_schedule.IsDue(cgroup_->serial, kShortTurnMs);
 }
 
 void CgroupSeries::FindMember(const Tick& tick) {
@@ -225,17 +191,20 @@ bool CgroupSeries::FollowPaths() {
   paths_version_ = cgroup_->paths_version;
   // On v1 a tick can find a new container with only some of its folders made.
   if (is_new_ && ticks_ > 0 && ticks_ < kEagerTicks) StartCountersFromZero();
-  use_reader_.Reset();
+  use_.Reset();
   limit_reader_.reset();
   limit_watch_.Disarm();
   return true;
 }
 
-TrafficGain CgroupSeries::TakeNetwork(const Tick& tick, bool is_resting) {
+TrafficGain CgroupSeries::TakeNetwork(const Tick& tick, int64_t interval_ms, bool is_resting) {
   const NetworkMeter::Asker asker{
+      .interval_ms = interval_ms,
       .is_new = is_new_ && IsSettling(tick),
-      .must_read = IsSettling(tick) ||
-                   context_.refresh_schedule.IsDue(cgroup_->serial, kLongestUnreadNetworkMs),
+      // With no task left, it must find that it is in the namespace no longer.
+      .must_read = IsSettling(tick) || !context_.refresh_schedule.lazy() || use().pids == 0,
+      .is_short_turn = IsShortTurn(),
+      .is_long_turn = context_.refresh_schedule.IsTurn(cgroup_->serial, kLongestUnreadMs),
       .is_resting = is_resting};
   // A runtime's first process starts on the host's network, and moves to its own a moment later.
   if (IsSettling(tick) && tap_.on_host_network) tap_ = {};
@@ -261,7 +230,7 @@ Limits CgroupSeries::ReadLimits(const Tick& tick) {
 
 void CgroupSeries::TakeLimits(const Tick& tick, bool is_due) {
   is_due = FollowPaths() || is_due;
-  const std::tuple inputs{tick.machine_cpus, tick.cores_per_vcore, use_.ancestors_limit_bytes};
+  const std::tuple inputs{tick.machine_cpus, tick.cores_per_vcore, use().ancestors_limit_bytes};
   const bool has_new_inputs = std::exchange(limit_inputs_, inputs) != inputs;
   const bool has_news = limit_watch_.HasNews(context_.watcher);
   if (!is_due && !has_news && !has_new_inputs && !limits_were_unreadable_) return;
@@ -276,11 +245,11 @@ void CgroupSeries::TakeLimits(const Tick& tick, bool is_due) {
   const bool unreadable = BecameUnknown(before.memory_bytes, limits.memory_bytes) ||
                           BecameUnknown(before.cpu_cores, limits.cpu_cores) ||
                           (before.cpu_weight && !limits.cpu_weight) ||
-                          (before.pids && !limits.pids && !use_.pids);
+                          (before.pids && !limits.pids && !use().pids);
   if (!std::exchange(limits_were_unreadable_, unreadable) && unreadable) return;
-  if (!limits.memory_bytes.in_effect && use_.ancestors_limit_bytes &&
+  if (!limits.memory_bytes.in_effect && use().ancestors_limit_bytes &&
       before.memory_bytes.state != LimitState::kSet) {
-    limits.memory_bytes = {LimitState::kInherited, use_.ancestors_limit_bytes, {}, {}};
+    limits.memory_bytes = {LimitState::kInherited, use().ancestors_limit_bytes, {}, {}};
   }
   profile_.SetKernelLimits(limits);
 }

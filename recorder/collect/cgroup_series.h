@@ -9,12 +9,11 @@
 #include "recorder/collect/counter.h"
 #include "recorder/collect/discovery.h"
 #include "recorder/collect/lazy_reads.h"
+#include "recorder/collect/lazy_use.h"
 #include "recorder/collect/network_meter.h"
 #include "recorder/collect/profile.h"
 #include "recorder/collect/tick.h"
 #include "recorder/sources/cgroup_limits.h"
-#include "recorder/sources/cgroup_use.h"
-#include "recorder/sources/disk_stack.h"
 #include "recorder/sources/limit_watch.h"
 
 namespace headroom {
@@ -28,12 +27,10 @@ struct CgroupContext {
   const RefreshSchedule& refresh_schedule;
   LimitTree& limit_tree;
   NetworkMeter& network;
-  DiskStack& disks;
+  UseContext& use;
   Directory proc;
   std::string boot_key;  // Tells this boot of this machine from all others.
   bool proc_is_kernel = false;
-  bool counts_disk_bytes = true;
-  Amounts host_gains;  // The node's sample at this tick, with the last tick's OOM kills added.
 };
 
 // One cgroup from tick to tick: turns its readings into samples.
@@ -41,6 +38,8 @@ class CgroupSeries {
  public:
   CgroupSeries(std::shared_ptr<FoundCgroup> cgroup, CgroupContext& context);
 
+  // Does ahead of the first sample what makes that one slow: opens its files and reads its limits.
+  void Prepare(const Tick& tick);
   // Nothing when the cgroup vanished before it could be read.
   std::optional<Sample> Take(const Tick& tick);
 
@@ -48,14 +47,14 @@ class CgroupSeries {
   [[nodiscard]] const Profile& profile() const { return profile_; }
   [[nodiscard]] const FoundCgroup& cgroup() const { return *cgroup_; }
   // As of the latest sample.
-  [[nodiscard]] const CgroupUse& use() const { return use_; }
+  [[nodiscard]] const CgroupUse& use() const { return use_.latest(); }
   [[nodiscard]] Count limit_ooms_gained() const { return limit_ooms_gained_; }
   // Whether its program had yet to start, so that its limits may not be the final ones.
   [[nodiscard]] bool is_being_set_up() const { return is_being_set_up_; }
   // In the memory hierarchy, or in its first while it has none there.
   [[nodiscard]] std::string MemoryFolder() const;
   // Its counter of kills as it stands now.
-  Count ReadOomKills();
+  Count ReadOomKills() { return use_.ReadOomKills(); }
 
  private:
   // The metrics that are the plain gain of one of the kernel's counters.
@@ -70,24 +69,23 @@ class CgroupSeries {
        {Metric::kMemoryHighEvents, &CgroupUse::high_events},
        {Metric::kForksRefused, &CgroupUse::forks_refused}});
 
-  // Nothing while the cgroup rests, so that the last reading stands.
-  std::optional<CgroupUse> ReadUse(bool in_full);
   Amounts TakeAmounts(int64_t interval_ms);
   void Begin(const Tick& tick, int64_t interval_ms);
   void StartCountersFromZero();
   [[nodiscard]] bool IsSettling(const Tick& tick) const;
+  [[nodiscard]] bool IsShortTurn() const;
   [[nodiscard]] bool AwaitsItsProgram() const;
   void FindMember(const Tick& tick);
   // Returns whether they have changed.
   bool FollowPaths();
   void TakeLimits(const Tick& tick, bool is_due);
   Limits ReadLimits(const Tick& tick);
-  TrafficGain TakeNetwork(const Tick& tick, bool is_resting);
+  TrafficGain TakeNetwork(const Tick& tick, int64_t interval_ms, bool is_resting);
 
   std::shared_ptr<FoundCgroup> cgroup_;
   CgroupContext& context_;
   Profile profile_;
-  CgroupUseReader use_reader_;
+  LazyUse use_;
   std::unique_ptr<CgroupLimitReader> limit_reader_;  // Kept only while there is no watch.
   LimitWatch limit_watch_;
   // What else the limits depend on: the machine's CPUs, its cores per vcore, and v1's hidden limit.
@@ -101,8 +99,6 @@ class CgroupSeries {
   std::optional<int64_t> member_;
   NetworkMeter::Tap tap_;
 
-  CgroupUse use_;
-  IdleDetector idle_detector_;
   Count limit_ooms_gained_;
   IntervalMeter interval_;
   std::array<Counter, kCountedMetrics.size()> counters_;

@@ -13,6 +13,8 @@ namespace {
 
 // So that a host which starts containers by the thousand cannot fill the file with them.
 constexpr size_t kMostShortLivedPerTick = 200;
+// At up to 150 µs each, second looks take a seventh of the interval at most.
+constexpr int64_t kSecondLooksPerMs = 1;
 // A runtime takes a moment to clear away a container whose process was killed.
 constexpr int64_t kLongestDyingMs = 3 * kSecondMs;
 
@@ -31,6 +33,7 @@ CgroupSet::CgroupSet(const CollectorOptions& options, const std::string& boot_ke
       discovery_(mounts_, watcher_, options),
       limit_tree_(budget_),
       network_(host_root_),
+      use_context_{.disks = disks},
       context_{.mounts = mounts_,
                .discovery = discovery_,
                .budget = budget_,
@@ -38,7 +41,7 @@ CgroupSet::CgroupSet(const CollectorOptions& options, const std::string& boot_ke
                .refresh_schedule = refresh_schedule_,
                .limit_tree = limit_tree_,
                .network = network_,
-               .disks = disks,
+               .use = use_context_,
                .proc = host_root_.Below("proc"),
                .boot_key = boot_key,
                .proc_is_kernel = host_root_.Below("proc").IsKernelFilesystem()},
@@ -54,15 +57,39 @@ void CgroupSet::Resume(const Resumption& resumption) {
   resumed_ = resumption.open_runs;
 }
 
-void CgroupSet::Take(const Tick& tick, PendingBatch& pending) {
-  refresh_schedule_.StartTick(tick);
-  watcher_.Poll();
-  const Discovery::Changes changes =
-      discovery_.Refresh(refresh_schedule_.IsDue(0, kLongestUnreadMs));
+void CgroupSet::Prepare(const Tick& tick, const NodeReading& node) {
+  if (!refresh_schedule_.lazy()) return;
+  network_.StartTick(tick.time.monotonic_ms, node.links);
+  use_context_.counts_disk_bytes = CountsDiskBytes(mounts_);
   limit_tree_.StartTick();
-  network_.StartTick(tick.time.monotonic_ms);
+  for (const auto& cgroup : discovery_.Refresh(true).started) {
+    auto& run = prepared_[cgroup->serial] = std::make_unique<LiveRun>(cgroup, context_);
+    run->series.Prepare(tick);
+  }
+}
+
+Discovery::Changes CgroupSet::Discover() {
+  watcher_.Poll();
+  Discovery::Changes changes = discovery_.Refresh(refresh_schedule_.IsDue(0, kLongestUnreadMs));
+  if (!std::exchange(has_ticked_, true)) {
+    // The recording starts here, so nothing has come or gone during it.
+    for (const auto& cgroup : std::exchange(changes.gone, {})) prepared_.erase(cgroup->serial);
+    for (const auto& cgroup : changes.started) cgroup->is_new = false;
+    changes.deleted.clear();
+    live_ = std::exchange(prepared_, {});
+    for (const auto& [serial, run] : live_) kill_counters_.Follow(run->series);
+  }
+  return changes;
+}
+
+void CgroupSet::Take(const Tick& tick, const NodeReading& node, PendingBatch& pending) {
+  refresh_schedule_.StartTick(tick);
+  const Discovery::Changes changes = Discover();
+  limit_tree_.StartTick();
+  network_.StartTick(tick.time.monotonic_ms, node.links);
   NoteHostGains(pending.batch.node_sample.value_or(Sample{}).amounts);
-  context_.counts_disk_bytes = CountsDiskBytes(mounts_);
+  use_context_.counts_disk_bytes = CountsDiskBytes(mounts_);
+  use_context_.second_looks_left = tick.nominal_ms * kSecondLooksPerMs;
   Batch& batch = pending.batch;
   EndedRuns ended;
   for (const auto& cgroup : changes.gone) End(cgroup->serial, tick, ended, batch);
@@ -71,10 +98,12 @@ void CgroupSet::Take(const Tick& tick, PendingBatch& pending) {
     kill_counters_.Follow(run->series);
   }
   batch.containers.reserve(live_.size() + ended.size());
-  for (const auto& [serial, run] : live_) TakeOne(*run, tick, pending);
-  for (const auto& cgroup : changes.started) {
-    if (live_.at(cgroup->serial)->samples == 0) End(cgroup->serial, tick, ended, batch);
+  std::vector<int64_t> vanished;
+  for (const auto& [serial, run] : live_) {
+    TakeOne(*run, tick, pending);
+    if (run->samples == 0) vanished.push_back(serial);
   }
+  for (const int64_t serial : vanished) End(serial, tick, ended, batch);
   EndResumed(ended);
   AddShortLived(changes.deleted, tick, ended);
 
@@ -90,10 +119,10 @@ void CgroupSet::Take(const Tick& tick, PendingBatch& pending) {
 void CgroupSet::NoteHostGains(const Amounts& node) {
   const std::optional<double> kills = node.Get(Metric::kOomKills);
   kill_counters_.StartTick(kills);
-  context_.host_gains = node;
+  use_context_.host_gains = node;
   // The host counts a kill a moment before the cgroup does, and a tick can fall between the two.
   const double previous_kills = std::exchange(previous_host_kills_, kills.value_or(0));
-  if (kills) context_.host_gains.Set(Metric::kOomKills, *kills + previous_kills);
+  if (kills) use_context_.host_gains.Set(Metric::kOomKills, *kills + previous_kills);
 }
 
 void CgroupSet::TakeOne(LiveRun& run, const Tick& tick, PendingBatch& pending) {

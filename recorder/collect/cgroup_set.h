@@ -10,6 +10,7 @@
 #include "recorder/collect/pending_batch.h"
 #include "recorder/collect/recently_exited.h"
 #include "recorder/naming/namer.h"
+#include "recorder/sources/node_reader.h"
 
 namespace headroom {
 
@@ -22,7 +23,9 @@ class CgroupSet {
 
   // Call it before the first tick. If of another boot, `resumption` has only its times.
   void Resume(const Resumption& resumption);
-  void Take(const Tick& tick, PendingBatch& pending);
+  // Finds and opens the containers, so that the first tick takes little longer than the others.
+  void Prepare(const Tick& tick, const NodeReading& node);
+  void Take(const Tick& tick, const NodeReading& node, PendingBatch& pending);
 
   // The container_id of the one that holds a process, given its /proc/PID/cgroup; else empty.
   [[nodiscard]] std::string HolderOf(std::string_view membership) const;
@@ -33,6 +36,7 @@ class CgroupSet {
   [[nodiscard]] const KillLog& kill_log() const { return kill_log_; }
 
  private:
+  Discovery::Changes Discover();
   void NoteHostGains(const Amounts& node);
   void TakeOne(LiveRun& run, const Tick& tick, PendingBatch& pending);
   void End(int64_t serial, const Tick& tick, EndedRuns& ended, Batch& batch);
@@ -54,11 +58,14 @@ class CgroupSet {
   Discovery discovery_;
   LimitTree limit_tree_;
   NetworkMeter network_;
+  UseContext use_context_;
   CgroupContext context_;
   KillLog kill_log_;
   KillCounters kill_counters_;
   KillAttribution kill_attribution_;
   double previous_host_kills_ = 0;
+  LiveRuns prepared_;  // Until the first tick.
+  bool has_ticked_ = false;
   LiveRuns live_;
   std::vector<OpenRun> resumed_;
   // The folders of the runs that ended at the last tick, before inotify had told of their removal.

@@ -50,6 +50,17 @@ int64_t Collector::PreviousTickUs(const Instant& now) {
   return std::exchange(previous_tick_us_, now_us).value_or(now_us - (reach_ms * 1000));
 }
 
+void Collector::Prepare() {
+  const NodeReading reading = node_reader_.Read();
+  capacity_ = CapacityOf(reading, options_.node_grant, namer_.node_grant(), capacity_);
+  cgroups_.Prepare({.clock = clock_,
+                    .time = clock_.Now(),
+                    .nominal_ms = options_.interval_ms,
+                    .machine_cpus = reading.cpus,
+                    .cores_per_vcore = capacity_.cores_per_vcore()},
+                   reading);
+}
+
 Batch Collector::TakeTick() {
   const int64_t began_us = clock_.MonotonicUs();
   const Instant now = clock_.Now();
@@ -70,7 +81,7 @@ Batch Collector::TakeTick() {
                                  .boot_id = boot_id_,
                                  .capacity = capacity_,
                                  .node_sample = node_.Take(tick, reading)}};
-  cgroups_.Take(tick, pending);
+  cgroups_.Take(tick, reading, pending);
   if (yarn_trees_) yarn_trees_->Take(tick, pending);
   pending.batch.health.tick_duration_us = clock_.MonotonicUs() - began_us;
 

@@ -22,6 +22,9 @@ class Collector {
   void Resume(Resumption resumption);
   // For a collector that takes over from this one.
   [[nodiscard]] Resumption Handover() const;
+  // Finds and opens the containers, which the first tick must do otherwise. Call it just before
+  // that.
+  void Prepare();
   Batch TakeTick();
 
   // The container_id of the container that held a process at the latest tick, or empty.

@@ -57,6 +57,11 @@ TrafficGain TrafficCounter::Gain(const Traffic& reading) {
   return sum;
 }
 
+TrafficGain TrafficCounter::GainOfOne(const DeviceBytes& bytes) {
+  Device& device = devices_[bytes.device];
+  return {device.in.Gain(bytes.in_bytes), device.out.Gain(bytes.out_bytes)};
+}
+
 Count StallCounter::Gain(Count reading_us, int64_t at_most_us) {
   const Count gain_us = counter_.Gain(reading_us);
   if (!gain_us) return std::nullopt;
@@ -66,13 +71,18 @@ Count StallCounter::Gain(Count reading_us, int64_t at_most_us) {
   return paid_us;
 }
 
+void LateBytes::Owe(int64_t bytes, int64_t gained_over_ms) {
+  const double bytes_per_ms =
+      static_cast<double>(bytes) / static_cast<double>(std::max<int64_t>(1, gained_over_ms));
+  // What is still owed keeps its pace.
+  bytes_per_ms_ = owed_bytes_ > 0 ? std::max(bytes_per_ms_, bytes_per_ms) : bytes_per_ms;
+  owed_bytes_ += bytes;
+}
+
 Count LateBytes::Pace(Count gain_bytes, int64_t gained_over_ms, int64_t interval_ms) {
   if (!gain_bytes) return std::nullopt;
   int64_t fresh_bytes = *gain_bytes;
-  if (gained_over_ms > interval_ms) {
-    bytes_per_ms_ = static_cast<double>(fresh_bytes) / static_cast<double>(gained_over_ms);
-    owed_bytes_ += std::exchange(fresh_bytes, 0);
-  }
+  if (gained_over_ms > interval_ms) Owe(std::exchange(fresh_bytes, 0), gained_over_ms);
   const auto paced_bytes =
       static_cast<int64_t>(std::ceil(bytes_per_ms_ * static_cast<double>(interval_ms)));
   const int64_t paid_bytes =

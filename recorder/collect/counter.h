@@ -43,6 +43,8 @@ class TrafficCounter {
 
   void StartFromZero() { born_ = true; }
   TrafficGain Gain(const Traffic& reading);
+  // For a device of the last reading, while the others are known to stand still.
+  TrafficGain GainOfOne(const DeviceBytes& bytes);
 
  private:
   struct Device {
@@ -73,6 +75,7 @@ class StallCounter {
 // traffic is faster than that, it adds a tenth to it.
 class LateBytes {
  public:
+  void Owe(int64_t bytes, int64_t gained_over_ms);
   // The bytes for a sample of `interval_ms`.
   Count Pace(Count gain_bytes, int64_t gained_over_ms, int64_t interval_ms);
 

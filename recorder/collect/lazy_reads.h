@@ -12,8 +12,8 @@ namespace headroom {
 
 // The longest that any file or listing goes unread.
 inline constexpr int64_t kLongestUnreadMs = kMinuteMs;
-// Shorter for the network, whose counters can move without any other sign.
-inline constexpr int64_t kLongestUnreadNetworkMs = 5 * kSecondMs;
+// Shorter for what can move with no other sign: traffic, and the memory.stat of one that runs.
+inline constexpr int64_t kShortTurnMs = 5 * kSecondMs;
 
 // Says whose turn it is to be read regardless. The turns are spread evenly over the ticks.
 class RefreshSchedule {

@@ -1,5 +1,7 @@
 #include "recorder/collect/network_meter.h"
 
+#include <algorithm>
+
 namespace headroom {
 namespace {
 
@@ -10,25 +12,28 @@ constexpr int64_t kTicksBetweenSweeps = 16;
 
 }  // namespace
 
-void NetworkMeter::StartTick(int64_t monotonic_ms) {
+void NetworkMeter::StartTick(int64_t monotonic_ms, const Traffic& host_links) {
   previous_ms_ = std::exchange(now_ms_, monotonic_ms);
+  veths_.StartTick(monotonic_ms, host_links);
   if (++tick_ % kTicksBetweenSweeps != 0) return;
   std::erase_if(namespaces_, [&](const auto& entry) {
     return tick_ - entry.second->served_at_tick > kTicksToRememberANamespace;
   });
 }
 
-std::optional<TrafficGain> NetworkMeter::Gain(Tap& tap, int64_t pid, Asker asker) {
+std::optional<TrafficGain> NetworkMeter::Gain(Tap& tap, int64_t pid, const Asker& asker) {
   if (tap.on_host_network) return TrafficGain{};
-  if (tap.shared && !asker.must_read) {
+  if (tap.shared && !asker.must_read && !asker.is_long_turn) {
     Namespace& shared = *tap.shared;
-    if (shared.served_at_tick == tick_) return TrafficGain{};
-    // A pod's first container sleeps while the others talk. The second holder is `namespaces_`.
-    const bool is_alone = tap.shared.use_count() == 2;
-    if (asker.is_resting && is_alone && shared.idle_detector.is_still() &&
-        shared.served_at_tick == tick_ - 1) {
-      shared.served_at_tick = tick_;
-      return TrafficGain{0, 0};
+    if (shared.mirror || !asker.is_short_turn) {
+      if (shared.served_at_tick == tick_) return TrafficGain{};
+      if (shared.served_at_tick == tick_ - 1 && shared.mirror && shared.mirror->Read(veths_)) {
+        return ServeFromMirror(shared, asker);
+      }
+      if (MayRest(tap, asker)) {
+        shared.served_at_tick = tick_;
+        return TrafficGain{0, 0};
+      }
     }
   }
   const std::optional<NetworkReading> reading = reader_.Read(pid);
@@ -46,23 +51,70 @@ std::optional<TrafficGain> NetworkMeter::Gain(Tap& tap, int64_t pid, Asker asker
     tap.shared = known;
   }
   if (tap.shared->key != reading->namespace_key) return std::nullopt;
-  return Serve(*tap.shared, reading->interfaces, asker);
+  return Serve(*tap.shared, pid, reading->interfaces, asker);
 }
 
-TrafficGain NetworkMeter::Serve(Namespace& shared, const Traffic& interfaces, Asker asker) const {
+bool NetworkMeter::MayRest(const Tap& tap, const Asker& asker) const {
+  const Namespace& shared = *tap.shared;
+  // A pod's first container sleeps while the others talk. The second holder is `namespaces_`.
+  const bool is_alone = tap.shared.use_count() == 2;
+  return asker.is_resting && is_alone && !shared.mirror && shared.idle_detector.is_still() &&
+         shared.served_at_tick == tick_ - 1;
+}
+
+TrafficGain NetworkMeter::Serve(Namespace& shared, int64_t pid, const Traffic& interfaces,
+                                const Asker& asker) {
   if (shared.served_at_tick == tick_) return {};
   if (shared.served_at_tick != tick_ - 1) shared = {.key = shared.key, .read_at_ms = previous_ms_};
+  if (shared.mirror) {
+    const bool holds =
+        shared.mirror->Read(veths_) && !asker.must_read && shared.mirror->Check(interfaces);
+    return holds ? ServeFromMirror(shared, asker) : LeaveMirror(shared, interfaces, asker);
+  }
+  if (!asker.must_read && (!std::exchange(shared.has_sought_mirror, true) || asker.is_long_turn)) {
+    shared.mirror = VethMirror::Find(veths_, pid, interfaces);
+  }
   if (asker.is_new && shared.came_with_its_container) shared.counter.StartFromZero();
-  shared.served_at_tick = tick_;
-  TrafficGain gain = shared.counter.Gain(interfaces);
   // What comes with the container's waking is taken to be of this tick.
   const int64_t unread_ms = now_ms_ - std::exchange(shared.read_at_ms, now_ms_);
   const int64_t interval_ms = now_ms_ - previous_ms_;
-  const int64_t gained_over_ms = asker.is_resting ? unread_ms : interval_ms;
-  gain = {shared.received.Pace(gain.in_bytes, gained_over_ms, interval_ms),
-          shared.sent.Pace(gain.out_bytes, gained_over_ms, interval_ms)};
-  shared.idle_detector.Note(gain.in_bytes != 0 || gain.out_bytes != 0, now_ms_);
-  return gain;
+  return Pay(shared, shared.counter.Gain(interfaces), asker.is_resting ? unread_ms : interval_ms,
+             interval_ms);
+}
+
+// The host's ends are read as a tick starts, and a container later. So its sample can be shorter
+// than the time in which the bytes came.
+TrafficGain NetworkMeter::ServeFromMirror(Namespace& shared, const Asker& asker) const {
+  return Pay(shared, shared.counter.GainOfOne(shared.mirror->Take()), now_ms_ - previous_ms_,
+             asker.interval_ms);
+}
+
+// What net/dev has beyond the mirror may have come at any time since the last check.
+TrafficGain NetworkMeter::LeaveMirror(Namespace& shared, const Traffic& interfaces,
+                                      const Asker& asker) const {
+  const int64_t unchecked_ms =
+      std::min(kLongestUnreadMs, now_ms_ - std::exchange(shared.read_at_ms, now_ms_));
+  const auto fresh_part = [&](Count gain_bytes, Count mirrored_bytes, LateBytes& late) -> Count {
+    if (!gain_bytes) return std::nullopt;
+    const int64_t fresh_bytes = std::min(*gain_bytes, mirrored_bytes.value_or(0));
+    late.Owe(*gain_bytes - fresh_bytes, unchecked_ms);
+    return fresh_bytes;
+  };
+  const TrafficGain mirrored = std::exchange(shared.mirror, nullptr)->gain();
+  const TrafficGain gain = shared.counter.Gain(interfaces);
+  return Pay(shared,
+             {fresh_part(gain.in_bytes, mirrored.in_bytes, shared.received),
+              fresh_part(gain.out_bytes, mirrored.out_bytes, shared.sent)},
+             now_ms_ - previous_ms_, asker.interval_ms);
+}
+
+TrafficGain NetworkMeter::Pay(Namespace& shared, const TrafficGain& gain, int64_t gained_over_ms,
+                              int64_t interval_ms) const {
+  const TrafficGain paid{shared.received.Pace(gain.in_bytes, gained_over_ms, interval_ms),
+                         shared.sent.Pace(gain.out_bytes, gained_over_ms, interval_ms)};
+  shared.idle_detector.Note(paid.in_bytes != 0 || paid.out_bytes != 0, now_ms_);
+  shared.served_at_tick = tick_;
+  return paid;
 }
 
 }  // namespace headroom

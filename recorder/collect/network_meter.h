@@ -8,6 +8,7 @@
 
 #include "recorder/collect/counter.h"
 #include "recorder/collect/lazy_reads.h"
+#include "recorder/collect/veth_mirror.h"
 #include "recorder/sources/network_namespace.h"
 
 namespace headroom {
@@ -24,34 +25,46 @@ class NetworkMeter {
     bool on_host_network = false;
   };
   struct Asker {
+    int64_t interval_ms = 0;  // Of its sample.
     // For its first few ticks, in which its namespace and links may still be in the making.
     bool is_new = false;
-    bool must_read = true;
+    bool must_read = false;
+    bool is_short_turn = false;  // Once in kShortTurnMs.
+    bool is_long_turn = false;   // Once in kLongestUnreadMs.
     // It has not run since the last tick, so it caused no traffic and took up none.
     bool is_resting = false;
   };
 
-  explicit NetworkMeter(const Directory& host_root) : reader_(host_root) {}
+  explicit NetworkMeter(const Directory& host_root) : reader_(host_root), veths_(host_root) {}
 
-  void StartTick(int64_t monotonic_ms);
-  // Nothing if the process is gone, or its pid has passed to one elsewhere.
-  std::optional<TrafficGain> Gain(Tap& tap, int64_t pid, Asker asker);
+  // `host_links` is the net/dev of pid 1, which was read just before.
+  void StartTick(int64_t monotonic_ms, const Traffic& host_links);
+  // Nothing if the process is found to be gone, or its pid to have passed to one elsewhere.
+  std::optional<TrafficGain> Gain(Tap& tap, int64_t pid, const Asker& asker);
 
  private:
   struct Namespace {
     std::string key;
     TrafficCounter counter{TrafficCounter::Arrival::kWithHistory};
     int64_t served_at_tick = 0;
-    int64_t read_at_ms = 0;
+    int64_t read_at_ms = 0;  // While it has a mirror, the time at which that was found.
     bool came_with_its_container = false;
+    bool has_sought_mirror = false;
+    std::unique_ptr<VethMirror> mirror;
     IdleDetector idle_detector;
     LateBytes received;
     LateBytes sent;
   };
 
-  TrafficGain Serve(Namespace& shared, const Traffic& interfaces, Asker asker) const;
+  [[nodiscard]] bool MayRest(const Tap& tap, const Asker& asker) const;
+  TrafficGain Serve(Namespace& shared, int64_t pid, const Traffic& interfaces, const Asker& asker);
+  TrafficGain ServeFromMirror(Namespace& shared, const Asker& asker) const;
+  TrafficGain LeaveMirror(Namespace& shared, const Traffic& interfaces, const Asker& asker) const;
+  TrafficGain Pay(Namespace& shared, const TrafficGain& gain, int64_t gained_over_ms,
+                  int64_t interval_ms) const;
 
   NetworkReader reader_;
+  VethTable veths_;
   std::map<std::string, std::shared_ptr<Namespace>> namespaces_;
   int64_t tick_ = 0;
   int64_t now_ms_ = 0;

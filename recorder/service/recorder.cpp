@@ -71,6 +71,7 @@ class Daemon {
   }
 
   void Run() {
+    collector_->Prepare();
     schedule_ = {clock_.MonotonicUs(), options_.collector.interval_ms * 1000};
     const int64_t end_us =
         options_.duration_ms ? schedule_.due_us() + (*options_.duration_ms * 1000) : INT64_MAX;

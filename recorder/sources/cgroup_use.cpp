@@ -60,10 +60,12 @@ CgroupUse CgroupUseReader::ReadSigns(bool with_disks) {
 }
 
 void CgroupUseReader::ReadDetails(CgroupUse& use) {
-  ReadCpuV1(use);
+  ReadThrottlingV1(use);
   if (!payload_child_.empty()) ReadPayloadThrottling(use);
   const CgroupPlace memory = mounts_.PlaceOf(Controller::kMemory, paths_);
-  memory.is_v2() ? ReadMemoryV2(memory, use) : ReadMemoryV1(memory, use);
+  use.peak_bytes = ParseCount(
+      Text(kMemoryPeak, memory, memory.is_v2() ? "memory.peak" : "memory.max_usage_in_bytes"));
+  ReadMemoryEvents(use);
   const CgroupPlace unified = mounts_.PlaceOf(Controller::kUnified, paths_);
   const auto read_stall = [&](Count& stall_us, File file, std::string_view name) {
     if (!stall_us) stall_us = ParseStallUs(Text(file, unified, name));
@@ -76,14 +78,30 @@ void CgroupUseReader::ReadDetails(CgroupUse& use) {
   if (!use.forks_refused) use.forks_refused = PickCount(ReadUnkept(pids, "pids.events"), "max");
 }
 
-// On v2 all of this comes with the CPU time.
-void CgroupUseReader::ReadCpuV1(CgroupUse& use) {
+void CgroupUseReader::ReadBreakdown(CgroupUse& use) {
+  const CgroupPlace memory = mounts_.PlaceOf(Controller::kMemory, paths_);
+  memory.is_v2() ? ReadMemoryStatV2(memory, use) : ReadMemoryStatV1(memory, use);
   if (const CgroupPlace place = mounts_.PlaceOf(Controller::kCpuAcct, paths_); !place.is_v2()) {
     constexpr int64_t kTickUs = kClockTickMs * 1000;
     const Count system_ticks = PickCount(Text(kCpuModes, place, "cpuacct.stat"), "system");
     if (system_ticks && *system_ticks < INT64_MAX / kTickUs)
       use.system_us = *system_ticks * kTickUs;
   }
+}
+
+void CgroupUseReader::CopyBreakdown(const CgroupUse& earlier, CgroupUse& use) const {
+  for (const auto part :
+       {&CgroupUse::inactive_file_bytes, &CgroupUse::anon_bytes, &CgroupUse::file_bytes,
+        &CgroupUse::shmem_bytes, &CgroupUse::kernel_bytes, &CgroupUse::kernel_reclaimable_bytes,
+        &CgroupUse::major_faults, &CgroupUse::refaults, &CgroupUse::swap_bytes,
+        &CgroupUse::ancestors_limit_bytes}) {
+    use.*part = earlier.*part;
+  }
+  if (!mounts_.PlaceOf(Controller::kCpuAcct, paths_).is_v2()) use.system_us = earlier.system_us;
+}
+
+// On v2 it comes with the CPU time.
+void CgroupUseReader::ReadThrottlingV1(CgroupUse& use) {
   const CgroupPlace quota = mounts_.PlaceOf(Controller::kCpu, paths_);
   if (quota.is_v2() && mounts_.PlaceOf(Controller::kCpuAcct, paths_).is_v2()) return;
   PickThrottling(Text(kCpuStat, quota, "cpu.stat"), quota, use);
@@ -101,7 +119,7 @@ void CgroupUseReader::ReadPayloadThrottling(CgroupUse& use) {
   }
 }
 
-void CgroupUseReader::ReadMemoryV1(const CgroupPlace& place, CgroupUse& use) {
+void CgroupUseReader::ReadMemoryStatV1(const CgroupPlace& place, CgroupUse& use) {
   const FileText stat = Text(kMemoryStat, place, "memory.stat");
   PickCounts(stat, {{"hierarchical_memory_limit", &use.ancestors_limit_bytes},
                     {"total_cache", &use.file_bytes},
@@ -128,15 +146,9 @@ void CgroupUseReader::ReadMemoryV1(const CgroupPlace& place, CgroupUse& use) {
     use.kernel_bytes = ParseCount(ReadUnkept(place, "memory.kmem.usage_in_bytes"));
     rest_at_kernel_read_bytes_ = rest_bytes;
   }
-  use.peak_bytes = ParseCount(Text(kMemoryPeak, place, "memory.max_usage_in_bytes"));
-  if (use.oom_kills) return;
-  use.oom_kills = PickCount(Text(kMemoryEvents, place, "memory.oom_control"), "oom_kill");
-  if (use.oom_kills) {
-    for (const auto& [inode, kills] : child_oom_kills_) *use.oom_kills += kills;
-  }
 }
 
-void CgroupUseReader::ReadMemoryV2(const CgroupPlace& place, CgroupUse& use) {
+void CgroupUseReader::ReadMemoryStatV2(const CgroupPlace& place, CgroupUse& use) {
   const FileText stat = Text(kMemoryStat, place, "memory.stat");
   Count socket_bytes;
   use.kernel_bytes.reset();
@@ -153,7 +165,17 @@ void CgroupUseReader::ReadMemoryV2(const CgroupPlace& place, CgroupUse& use) {
   if (!use.kernel_bytes) use.kernel_bytes = SumOfKernelParts(stat);
   if (use.kernel_bytes) *use.kernel_bytes += socket_bytes.value_or(0);
   use.swap_bytes = ParseCount(Text(kSwap, place, "memory.swap.current"));
-  use.peak_bytes = ParseCount(Text(kMemoryPeak, place, "memory.peak"));
+}
+
+void CgroupUseReader::ReadMemoryEvents(CgroupUse& use) {
+  const CgroupPlace place = mounts_.PlaceOf(Controller::kMemory, paths_);
+  if (!place.is_v2()) {
+    if (use.oom_kills) return;
+    use.oom_kills = PickCount(Text(kMemoryEvents, place, "memory.oom_control"), "oom_kill");
+    if (!use.oom_kills) return;
+    for (const auto& [inode, kills] : child_oom_kills_) *use.oom_kills += kills;
+    return;
+  }
   if (use.oom_kills && use.high_events) return;
   const FileText events = Text(kMemoryEvents, place, "memory.events");
   use.high_events = PickCount(events, "high");

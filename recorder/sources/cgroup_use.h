@@ -53,9 +53,14 @@ class CgroupUseReader {
 
   // The few cheap figures that show whether a cgroup has stirred: CPU time, memory usage and disks.
   CgroupUse ReadSigns(bool with_disks);
-  // Adds all else. Counts of events and stall times that `use` already has are not read, and v1's
-  // kernel memory only if it may have moved.
+  // Adds all else but the breakdown. Counts of events and stall times that `use` already has are
+  // not read.
   void ReadDetails(CgroupUse& use);
+  // Adds what memory and CPU time consist of: memory.stat, swap, and v1's system time. v1's kernel
+  // memory is read only if `use` lacks it or it may have moved.
+  void ReadBreakdown(CgroupUse& use);
+  // Adds the same from an earlier reading.
+  void CopyBreakdown(const CgroupUse& earlier, CgroupUse& use) const;
   // v1 counts a kill only in the victim's own cgroup. This looks through those beneath, which is
   // worth it only when the host has had a kill; the next reading includes what it finds.
   void CountChildOomKills();
@@ -85,10 +90,11 @@ class CgroupUseReader {
     return ReadCgroupFile(files_[file], place, name, budget_,
                           file <= kFlatDisks ? KeptFile::Rank::kFirst : KeptFile::Rank::kSecond);
   }
-  void ReadCpuV1(CgroupUse& use);
+  void ReadThrottlingV1(CgroupUse& use);
   void ReadPayloadThrottling(CgroupUse& use);
-  void ReadMemoryV1(const CgroupPlace& place, CgroupUse& use);
-  void ReadMemoryV2(const CgroupPlace& place, CgroupUse& use);
+  void ReadMemoryEvents(CgroupUse& use);
+  void ReadMemoryStatV1(const CgroupPlace& place, CgroupUse& use);
+  void ReadMemoryStatV2(const CgroupPlace& place, CgroupUse& use);
   Traffic ReadDisks();
   void CountOomKillsBeneath(const Directory& root, const std::string& folder);
 

@@ -16,7 +16,7 @@ bool LinkStack::LooksVirtual(const std::string& name) const {
   return MatchesAnyOf(kVirtualLinks, name) || std::ranges::any_of(links_.List(name), is_lower_link);
 }
 
-void LinkStack::KeepLowestLayer(std::vector<DeviceBytes>& interfaces) {
+std::vector<DeviceBytes> LinkStack::LowestLayer(const std::vector<DeviceBytes>& interfaces) {
   if (!std::ranges::equal(interfaces, names_, {}, &DeviceBytes::device)) {
     names_.clear();
     counted_.clear();
@@ -29,8 +29,11 @@ void LinkStack::KeepLowestLayer(std::vector<DeviceBytes>& interfaces) {
                            [&](const std::string& name) { return !LooksVirtual(name); });
     }
   }
-  std::erase_if(interfaces,
-                [&](const DeviceBytes& interface) { return !counted_.contains(interface.device); });
+  std::vector<DeviceBytes> lowest;
+  std::ranges::copy_if(interfaces, std::back_inserter(lowest), [&](const DeviceBytes& interface) {
+    return counted_.contains(interface.device);
+  });
+  return lowest;
 }
 
 }  // namespace headroom

@@ -15,7 +15,7 @@ class LinkStack {
  public:
   explicit LinkStack(const Directory& host_root) : links_(host_root.Below("sys/class/net")) {}
 
-  void KeepLowestLayer(std::vector<DeviceBytes>& interfaces);
+  std::vector<DeviceBytes> LowestLayer(const std::vector<DeviceBytes>& interfaces);
 
  private:
   [[nodiscard]] bool IsCard(const std::string& name) const;

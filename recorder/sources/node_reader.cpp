@@ -78,9 +78,9 @@ NodeReading NodeReader::Read() {
   reading.oom_kills = PickCount(root_.Read("proc/vmstat"), "oom_kill");
   reading.disks = disks_.Update(ParseDiskStats(root_.Read("proc/diskstats")));
   // proc/net shows the reader's own namespace, which in a container is not the host's.
-  reading.network = ParseNetDev(root_.Read("proc/1/net/dev"));
-  if (!reading.network) reading.network = ParseNetDev(root_.Read("proc/net/dev"));
-  if (reading.network) links_.KeepLowestLayer(*reading.network);
+  reading.links = ParseNetDev(root_.Read("proc/1/net/dev"));
+  if (!reading.links) reading.links = ParseNetDev(root_.Read("proc/net/dev"));
+  if (reading.links) reading.network = links_.LowestLayer(*reading.links);
   return reading;
 }
 

@@ -28,7 +28,8 @@ struct NodeReading {
   Count io_stall_us;
   Count oom_kills;
   Traffic disks;
-  Traffic network;
+  Traffic network;  // Only its lowest layer.
+  Traffic links;    // All of them.
 };
 
 class NodeReader {

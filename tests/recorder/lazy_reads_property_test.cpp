@@ -135,7 +135,7 @@ class LazyReadsProperty : public testing::TestWithParam<int> {
     }
     EXPECT_LE(our_sample.Value(kCpuPressure), 1);
     // Only a waking container is given all that came since the last reading.
-    const double most_ticks = truth.Get(kCpu) > 0 ? ToSeconds(kLongestUnreadNetworkMs) : 1.1;
+    const double most_ticks = truth.Get(kCpu) > 0 ? ToSeconds(kShortTurnMs) : 1.1;
     EXPECT_LE(ours.Get(kNetRx), most_ticks * kFloodBytesPerTick);
   }
 

@@ -46,8 +46,7 @@ class LazyReads : public testing::Test, public FakeRecorder {
   void AwaitNetworkTurn() {
     SetReceived(0);
     ComeToRest();
-    while (Tick().time.monotonic_ms % kLongestUnreadNetworkMs !=
-           (first_tick_ms_ - kSecondMs) % kLongestUnreadNetworkMs) {
+    while (Tick().time.monotonic_ms % kShortTurnMs != (first_tick_ms_ - kSecondMs) % kShortTurnMs) {
     }
   }
 

@@ -97,17 +97,18 @@ void Notices::Update(const std::vector<Alert>& alerts, const std::string& why_op
     const bool is_new = found == same.end();
     if (is_new) {
       const int64_t id = notices_.empty() ? 1 : notices_.rbegin()->first + 1;
-      notices_[id] = {.id = id,
-                      .key = alert.key(),
-                      .from_ms = alert.from_ms,
-                      .alert = AlertJson(alert, why_options)};
+      notices_[id] = {.id = id, .key = alert.key(), .from_ms = alert.from_ms};
       found = same.insert(same.end(), &notices_[id]);
     }
     Notice& notice = **found;
     seen.insert(&notice);
     if (notice.to_ms) continue;
-    const Json fresh = AlertJson(alert, why_options);
-    for (const char* key : {"text", "time_left_s"}) notice.alert[key] = fresh.at(key);
+    Json fresh = AlertJson(alert, why_options);
+    if (is_new) {
+      notice.alert = std::move(fresh);
+    } else {
+      for (const char* key : {"text", "time_left_s"}) notice.alert[key] = fresh.at(key);
+    }
     if (alert.is_resolved) {
       notice.to_ms = alert.until_ms;
       notice.due_ms = 0;

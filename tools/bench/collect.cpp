@@ -8,12 +8,14 @@
 #include <cstdio>
 #include <thread>
 
+#include "recorder/os/clock.h"
 #include "recorder/os/descriptor.h"
 #include "recorder/os/kept_file.h"
 #include "recorder/os/log.h"
 #include "schema/db/open.h"
 #include "schema/model/quantity.h"
 #include "schema/model/time.h"
+#include "tests/support/engine.h"
 #include "tests/support/mock_server.h"
 #include "tests/support/process.h"
 #include "tools/bench/benchmarks.h"
@@ -61,8 +63,7 @@ double FigureOf(const CgroupLab& lab, std::string_view sql) {
   return static_cast<double>(OpenForReading(lab.database()).Int(sql).value_or(0));
 }
 
-std::vector<std::string> RecordingWithAlerts(const CgroupLab& lab) {
-  static MockServer webhook;
+std::vector<std::string> RecordingWithAlerts(const CgroupLab& lab, MockServer& webhook) {
   webhook.Serve("*", "ok");
   return lab.RecordCommand({"--interval", "1s", "--alert-url", webhook.url()});
 }
@@ -72,10 +73,16 @@ struct RecorderRun {
   double active_ratio = 0;
   double skipped_at_start = 0;
   double skipped_later = 0;
+  double first_tick_after_ms = 0;
 };
 
-RecorderRun RunRecorder(const CgroupLab& lab, int64_t warm_up_ms, rlim_t descriptors) {
-  const std::vector<std::string> command = RecordingWithAlerts(lab);
+// `launcher` stands before the command.
+RecorderRun RunRecorder(const CgroupLab& lab, int64_t warm_up_ms, rlim_t descriptors,
+                        const std::vector<std::string>& launcher = {}) {
+  MockServer webhook;
+  std::vector<std::string> command = RecordingWithAlerts(lab, webhook);
+  command.insert(command.begin(), launcher.begin(), launcher.end());
+  const int64_t started_ms = SystemClock().Now().unix_ms;
   Contender recorder([&] {
     const rlimit limit{descriptors, descriptors};
     setrlimit(RLIMIT_NOFILE, &limit);
@@ -92,7 +99,8 @@ RecorderRun RunRecorder(const CgroupLab& lab, int64_t warm_up_ms, rlim_t descrip
   const double skipped = measured("sum(skipped_ticks)", "recorder_health");
   return {cost_us * static_cast<double>(kMeasuredTicks * lab.size()) / samples,
           measured("sum(cpu_cores > 0)", "samples") / samples,
-          FigureOf(lab, "SELECT sum(skipped_ticks) FROM recorder_health") - skipped, skipped};
+          FigureOf(lab, "SELECT sum(skipped_ticks) FROM recorder_health") - skipped, skipped,
+          FigureOf(lab, fmt::format("SELECT min(unix_ms) - {} FROM recorder_health", started_ms))};
 }
 
 double ReadLoopCostUs(const CgroupLab& lab, const std::vector<std::string>& paths) {
@@ -129,7 +137,8 @@ struct RecorderFootprint {
 };
 
 RecorderFootprint MeasureFootprint(const CgroupLab& lab) {
-  const std::vector<std::string> command = RecordingWithAlerts(lab);
+  MockServer webhook;
+  const std::vector<std::string> command = RecordingWithAlerts(lab, webhook);
   // Ticks that straddle a five-minute mark would be rolled up in two parts.
   const int64_t to_mark_ms = 5 * kMinuteMs - time(nullptr) * kSecondMs % (5 * kMinuteMs);
   if (to_mark_ms < (kFootprintTicks + 5) * kSecondMs) PauseMs(to_mark_ms);
@@ -169,6 +178,7 @@ RecorderFootprint MeasureFootprint(const CgroupLab& lab) {
 // They take turns, so that a change in the machine's load falls on all alike.
 void CompareCollectors(const CgroupLab& lab, const RecorderFootprint& footprint, bool all_active) {
   std::vector<double> recorder_us;
+  std::vector<double> apart_us;
   std::vector<std::string> all_files = lab.LimitFiles();
   all_files.insert(all_files.end(), footprint.files.begin(), footprint.files.end());
   std::vector<double> full_loop_us;
@@ -181,14 +191,18 @@ void CompareCollectors(const CgroupLab& lab, const RecorderFootprint& footprint,
     active_ratios.push_back(run.active_ratio);
     atop_us.push_back(AtopCostUs(lab));
     if (!all_active) continue;
+    apart_us.push_back(
+        RunRecorder(lab, kRecorderWarmUpMs, RaiseDescriptorLimit(), {"unshare", "-n"}).cost_us +
+        footprint.rollup_us);
     full_loop_us.push_back(ReadLoopCostUs(lab, all_files));
     use_loop_us.push_back(ReadLoopCostUs(lab, footprint.files));
   }
   fmt::print("{} cgroups, {:.0f}% active: CPU per container and tick, medians of {} runs\n",
              lab.size(), MedianFigure(active_ratios) * 100, kCollectorRounds);
   const double ours_us = PrintRuns("headroom, with the rollup's share", recorder_us);
-  PrintVerdict("headroom / atop", ours_us / PrintRuns("atop", atop_us), all_active ? 0.5 : 0.25);
+  PrintVerdict("headroom / atop", ours_us / PrintRuns("atop", atop_us), all_active ? 0.6 : 0.25);
   if (!all_active) return;
+  PrintRuns("headroom where it cannot see the veths", apart_us);
   const auto compare = [&](std::string_view which, size_t files,
                            const std::vector<double>& runs_us) {
     const std::string name = fmt::format("pread of {} files: {}", files / lab.size(), which);
@@ -209,10 +223,13 @@ double MeasureAtScale(const CgroupLab& lab, int64_t warm_up_ms, int64_t kept_des
     active_ratios.push_back(run.active_ratio);
     worst.skipped_at_start = std::max(worst.skipped_at_start, run.skipped_at_start);
     worst.skipped_later = std::max(worst.skipped_later, run.skipped_later);
+    worst.first_tick_after_ms = std::max(worst.first_tick_after_ms, run.first_tick_after_ms);
   }
   fmt::print("{} cgroups, {:.0f}% active, at most {} kept descriptors, {} runs\n", lab.size(),
              MedianFigure(active_ratios) * 100, kept_descriptors, kCollectorRounds);
   const double cost_us = PrintRuns("CPU per container and tick", costs_us);
+  fmt::print("  {:<44}{:>8.0f}   ms\n", "longest wait for the first tick",
+             worst.first_tick_after_ms);
   PrintVerdict("most ticks skipped while starting", worst.skipped_at_start, 0);
   PrintVerdict("most ticks skipped after that", worst.skipped_later, 0);
   return cost_us;
@@ -222,8 +239,10 @@ double MeasureAtScale(const CgroupLab& lab, int64_t warm_up_ms, int64_t kept_des
 
 void BenchCollectCost() {
   if (!HasProgram("atop")) throw Error("it needs atop on PATH, as tools/bench/run provides it");
+  const PrivateNetwork network;
   CgroupLab lab(kSecondMs);
   lab.GrowTo(kLabCgroups);
+  lab.AddVeths();
   const RecorderFootprint footprint = MeasureFootprint(lab);
   CompareCollectors(lab, footprint, true);
   lab.IdleMost();
@@ -233,10 +252,13 @@ void BenchCollectCost() {
 void BenchCollectScale() {
   constexpr int64_t kFactor = 10;
   const int64_t kept_descriptors = RaiseDescriptorLimit() - kReservedDescriptors;
+  const PrivateNetwork network;
   CgroupLab lab(kSecondMs);
   lab.GrowTo(kLabCgroups);
+  lab.AddVeths();
   const double small_us = MeasureAtScale(lab, kRecorderWarmUpMs, kept_descriptors / kFactor);
   lab.GrowTo(kFactor * kLabCgroups);
+  lab.AddVeths();
   const double large_us = MeasureAtScale(lab, 2 * kRecorderWarmUpMs, kept_descriptors);
   PrintVerdict("cost per container / that of the fewer", large_us / small_us, 1.5);
   lab.IdleMost();

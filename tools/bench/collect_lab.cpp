@@ -12,6 +12,7 @@
 #include "recorder/sources/parse.h"
 #include "schema/model/error.h"
 #include "schema/model/quantity.h"
+#include "tests/support/process.h"
 
 namespace headroom {
 namespace {
@@ -138,6 +139,21 @@ void CgroupLab::GrowTo(int64_t containers) {
   *load_ = LabLoad::kSlow;
   while (size() < containers) AddContainer();
   *load_ = LabLoad::kAll;
+  PauseMs(kLabSlowdown * work_period_ms_);
+}
+
+void CgroupLab::AddVeths() {
+  const std::string script = ScratchFile("veths");
+  std::ofstream commands(script);
+  for (; linked_ < size(); ++linked_) {
+    commands << fmt::format("link add veth{} type veth peer name eth0 netns {}\n", linked_,
+                            containers_[linked_].member->pid());
+  }
+  commands.close();
+  const LabLoad load = load_->exchange(LabLoad::kSlow);
+  const Finished made = RunProcess({"ip", "-batch", script});
+  if (made.status != 0) throw Error("cannot make the veths: " + made.err);
+  *load_ = load;
   PauseMs(kLabSlowdown * work_period_ms_);
 }
 

@@ -28,6 +28,9 @@ class CgroupLab {
   void AddContainer();
   // Those that are there slow down meanwhile, or thousands of them would starve the making.
   void GrowTo(int64_t containers);
+  // Gives each container that has none a veth to this thread's network namespace, which should be
+  // one of its own. The links stay down.
+  void AddVeths();
   void RemoveOldestContainer() { containers_.pop_front(); }
   // Nine in ten stop working for good.
   void IdleMost() { *load_ = LabLoad::kOneInTen; }
@@ -74,6 +77,7 @@ class CgroupLab {
   Group meter_;
   std::deque<Container> containers_;
   int64_t added_ = 0;
+  int64_t linked_ = 0;
 };
 
 }  // namespace headroom
