@@ -50,9 +50,13 @@ CgroupSeries::CgroupSeries(std::shared_ptr<FoundCgroup> cgroup, CgroupContext& c
   if (!anchor.is_kernel) pin_.Pin(anchor.root, cgroup_->path, context.budget);
 }
 
+void CgroupSeries::OpenSigns() {
+  FollowPaths();
+  use_.OpenSigns();
+}
+
 void CgroupSeries::Prepare(const Tick& tick) {
   FindMember(tick);
-  FollowPaths();
   use_.Prepare(tick.time.monotonic_ms);
   TakeLimits(tick, true);
 }

@@ -38,7 +38,9 @@ class CgroupSeries {
  public:
   CgroupSeries(std::shared_ptr<FoundCgroup> cgroup, CgroupContext& context);
 
-  // Does ahead of the first sample what makes that one slow: opens its files and reads its limits.
+  // These two do ahead of the first sample what makes that one slow. The first opens the files that
+  // are read at every tick, and the second the others.
+  void OpenSigns();
   void Prepare(const Tick& tick);
   // Nothing when the cgroup vanished before it could be read.
   std::optional<Sample> Take(const Tick& tick);

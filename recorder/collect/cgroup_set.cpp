@@ -13,8 +13,8 @@ namespace {
 
 // So that a host which starts containers by the thousand cannot fill the file with them.
 constexpr size_t kMostShortLivedPerTick = 200;
-// At up to 150 µs each, second looks take a seventh of the interval at most.
-constexpr int64_t kSecondLooksPerMs = 1;
+// A second look takes up to 0.2 ms, so this keeps them to a tenth of the interval.
+constexpr int64_t kIntervalPerSecondLookMs = 2;
 // A runtime takes a moment to clear away a container whose process was killed.
 constexpr int64_t kLongestDyingMs = 3 * kSecondMs;
 
@@ -64,8 +64,10 @@ void CgroupSet::Prepare(const Tick& tick, const NodeReading& node) {
   limit_tree_.StartTick();
   for (const auto& cgroup : discovery_.Refresh(true).started) {
     auto& run = prepared_[cgroup->serial] = std::make_unique<LiveRun>(cgroup, context_);
-    run->series.Prepare(tick);
+    // Where descriptors run short, these files must get them first.
+    run->series.OpenSigns();
   }
+  for (const auto& [serial, run] : prepared_) run->series.Prepare(tick);
 }
 
 Discovery::Changes CgroupSet::Discover() {
@@ -89,7 +91,7 @@ void CgroupSet::Take(const Tick& tick, const NodeReading& node, PendingBatch& pe
   network_.StartTick(tick.time.monotonic_ms, node.links);
   NoteHostGains(pending.batch.node_sample.value_or(Sample{}).amounts);
   use_context_.counts_disk_bytes = CountsDiskBytes(mounts_);
-  use_context_.second_looks_left = tick.nominal_ms * kSecondLooksPerMs;
+  use_context_.second_looks_left = tick.nominal_ms / kIntervalPerSecondLookMs;
   Batch& batch = pending.batch;
   EndedRuns ended;
   for (const auto& cgroup : changes.gone) End(cgroup->serial, tick, ended, batch);

@@ -35,6 +35,8 @@ class LazyUse {
           std::string_view payload_child, UseContext& context)
       : reader_(mounts, paths, budget, payload_child), context_(context) {}
 
+  // Opens the files that are read at every tick.
+  void OpenSigns() { reader_.ReadSigns(context_.counts_disk_bytes); }
   // Reads it in full, so that the first tick need not.
   void Prepare(int64_t monotonic_ms);
   // Nothing while the cgroup rests, so that the latest reading stands.

@@ -9,12 +9,15 @@ namespace {
 // Kubernetes waits up to five minutes between restarts.
 constexpr int64_t kTicksToRememberANamespace = 400;
 constexpr int64_t kTicksBetweenSweeps = 16;
+// The kernel finds a namespace's id by going through them all.
+constexpr int64_t kMostMirrorSearchesInATick = 1000;
 
 }  // namespace
 
 void NetworkMeter::StartTick(int64_t monotonic_ms, const Traffic& host_links) {
   previous_ms_ = std::exchange(now_ms_, monotonic_ms);
   veths_.StartTick(monotonic_ms, host_links);
+  searches_left_ = kMostMirrorSearchesInATick;
   if (++tick_ % kTicksBetweenSweeps != 0) return;
   std::erase_if(namespaces_, [&](const auto& entry) {
     return tick_ - entry.second->served_at_tick > kTicksToRememberANamespace;
@@ -71,15 +74,21 @@ TrafficGain NetworkMeter::Serve(Namespace& shared, int64_t pid, const Traffic& i
         shared.mirror->Read(veths_) && !asker.must_read && shared.mirror->Check(interfaces);
     return holds ? ServeFromMirror(shared, asker) : LeaveMirror(shared, interfaces, asker);
   }
-  if (!asker.must_read && (!std::exchange(shared.has_sought_mirror, true) || asker.is_long_turn)) {
-    shared.mirror = VethMirror::Find(veths_, pid, interfaces);
-  }
+  SeekMirror(shared, pid, interfaces, asker);
   if (asker.is_new && shared.came_with_its_container) shared.counter.StartFromZero();
   // What comes with the container's waking is taken to be of this tick.
   const int64_t unread_ms = now_ms_ - std::exchange(shared.read_at_ms, now_ms_);
   const int64_t interval_ms = now_ms_ - previous_ms_;
   return Pay(shared, shared.counter.Gain(interfaces), asker.is_resting ? unread_ms : interval_ms,
              interval_ms);
+}
+
+void NetworkMeter::SeekMirror(Namespace& shared, int64_t pid, const Traffic& interfaces,
+                              const Asker& asker) {
+  if (asker.must_read || (shared.has_sought_mirror && !asker.is_long_turn)) return;
+  if (!veths_.is_usable() || --searches_left_ < 0) return;
+  shared.has_sought_mirror = true;
+  shared.mirror = VethMirror::Find(veths_, pid, interfaces);
 }
 
 // The host's ends are read as a tick starts, and a container later. So its sample can be shorter

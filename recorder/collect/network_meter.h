@@ -58,6 +58,7 @@ class NetworkMeter {
 
   [[nodiscard]] bool MayRest(const Tap& tap, const Asker& asker) const;
   TrafficGain Serve(Namespace& shared, int64_t pid, const Traffic& interfaces, const Asker& asker);
+  void SeekMirror(Namespace& shared, int64_t pid, const Traffic& interfaces, const Asker& asker);
   TrafficGain ServeFromMirror(Namespace& shared, const Asker& asker) const;
   TrafficGain LeaveMirror(Namespace& shared, const Traffic& interfaces, const Asker& asker) const;
   TrafficGain Pay(Namespace& shared, const TrafficGain& gain, int64_t gained_over_ms,
@@ -66,6 +67,7 @@ class NetworkMeter {
   NetworkReader reader_;
   VethTable veths_;
   std::map<std::string, std::shared_ptr<Namespace>> namespaces_;
+  int64_t searches_left_ = 0;  // For a mirror, in this tick.
   int64_t tick_ = 0;
   int64_t now_ms_ = 0;
   int64_t previous_ms_ = 0;

@@ -18,8 +18,8 @@ namespace {
 constexpr size_t kLinkDatagramBytes = 16UL * 1024;
 // Room for the news of one tick, at about 4 KiB a message. net.core.rmem_max may allow less.
 constexpr int kLinkQueueBytes = 4 * 1024 * 1024;
-// So that a storm of changes cannot hold up a tick. A datagram of a dump has about ten links.
-constexpr int kMostLinkDatagrams = 8192;
+// About 1,400 links. With 10,000 namespaces, the kernel takes 0.1 ms to find the id of each.
+constexpr size_t kMostLinkBytesInAPoll = 2UL * 1024 * 1024;
 
 Descriptor RouteSocket() {
   return Descriptor(socket(AF_NETLINK, SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC, NETLINK_ROUTE));
@@ -96,18 +96,23 @@ std::optional<LinkSocket::News> LinkSocket::Poll() const {
   News news;
   std::string buffer(kLinkDatagramBytes, '\0');
   std::optional<int32_t> own_nsid;
-  for (int count = 0; count < kMostLinkDatagrams; ++count) {
+  for (size_t bytes = 0; bytes < kMostLinkBytesInAPoll;) {
     const std::optional<LinkDatagram> datagram = ReceiveLinkDatagram(news_, buffer);
-    if (!datagram) return errno == EAGAIN ? std::optional(std::move(news)) : std::nullopt;
+    if (!datagram && errno != EAGAIN) return std::nullopt;
+    if (!datagram) {
+      news.is_complete = true;
+      break;
+    }
     // A namespace can have an id for itself, and its own news may then carry that.
-    if (count == 0) own_nsid = NsidOf(gettid());
+    if (bytes == 0) own_nsid = NsidOf(gettid());
+    bytes += datagram->bytes.size();
     if (datagram->nsid && datagram->nsid != own_nsid) {
       news.changed_nsids.push_back(datagram->nsid.value_or(0));
     } else {
       std::ranges::move(ParseLinkMessages(datagram->bytes), std::back_inserter(news.own_links));
     }
   }
-  return std::nullopt;
+  return news;
 }
 
 std::optional<int32_t> LinkSocket::NsidOf(int64_t pid) const {

@@ -16,13 +16,15 @@ class LinkSocket {
   struct News {
     std::vector<LinkMessage> own_links;  // Oldest first.
     std::vector<int32_t> changed_nsids;  // Other namespaces in which a link came, went or changed.
+    bool is_complete = false;            // Else there was too much, and the next call goes on.
   };
 
   // Nothing without CAP_NET_BROADCAST, which it takes to hear from other namespaces.
   static std::optional<LinkSocket> Open();
 
-  // All since the last call. The first also lists every link, for which it may have to wait for the
-  // kernel's lock on them. Nothing if news was lost, and the socket is then of no more use.
+  // What has changed since the last call. The first calls also list every link, for which they may
+  // wait for the kernel's lock on links. Nothing if news was lost, and the socket is then of no
+  // more use.
   [[nodiscard]] std::optional<News> Poll() const;
   // The id of a process's network namespace, if it has one.
   [[nodiscard]] std::optional<int32_t> NsidOf(int64_t pid) const;

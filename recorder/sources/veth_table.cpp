@@ -46,6 +46,7 @@ void VethTable::StartTick(int64_t monotonic_ms, const Traffic& host_links) {
     veths_.clear();
   }
   changed_nsids_.clear();
+  has_all_news_ = false;
   if (!socket_) return;
   if (std::optional<LinkSocket::News> news = socket_->Poll()) {
     Apply(std::move(*news));
@@ -64,6 +65,7 @@ void VethTable::SetCounters(const Traffic& links) {
 }
 
 void VethTable::Apply(LinkSocket::News news) {
+  has_all_news_ = news.is_complete;
   changed_nsids_ = std::move(news.changed_nsids);
   if (!news.own_links.empty()) {
     std::map<int32_t, const LinkMessage*> latest;
@@ -89,7 +91,7 @@ void VethTable::Apply(LinkSocket::News news) {
 }
 
 const VethTable::Veth* VethTable::LeadingTo(int64_t pid) const {
-  if (!socket_ || !is_trusted_ || veths_.empty()) return nullptr;
+  if (!socket_ || !is_usable()) return nullptr;
   const std::optional<int32_t> nsid = socket_->NsidOf(pid);
   if (!nsid || std::ranges::count(veths_, *nsid, &Veth::peer_nsid) != 1) return nullptr;
   return &*std::ranges::find(veths_, *nsid, &Veth::peer_nsid);
@@ -100,7 +102,7 @@ const VethTable::Veth* VethTable::Named(std::string_view name) const {
 }
 
 bool VethTable::IsUnchanged(int32_t nsid) const {
-  return socket_ && is_trusted_ && !std::ranges::binary_search(changed_nsids_, nsid);
+  return is_usable() && !std::ranges::binary_search(changed_nsids_, nsid);
 }
 
 }  // namespace headroom

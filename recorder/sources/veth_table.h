@@ -29,6 +29,8 @@ class VethTable {
   // `host_links` is the net/dev of pid 1, which was read just before.
   void StartTick(int64_t monotonic_ms, const Traffic& host_links);
 
+  // Whether it knows of any veth, and has heard all the news.
+  [[nodiscard]] bool is_usable() const { return is_trusted_ && has_all_news_ && !veths_.empty(); }
   // The veth that leads to a process's namespace, if there is exactly one. Valid for this tick.
   [[nodiscard]] const Veth* LeadingTo(int64_t pid) const;
   [[nodiscard]] const Veth* Named(std::string_view name) const;
@@ -44,6 +46,7 @@ class VethTable {
   Directory proc_;
   bool is_trusted_;
   bool is_on_host_network_ = false;
+  bool has_all_news_ = false;
   std::optional<LinkSocket> socket_;
   std::optional<int64_t> opened_ms_;
   std::vector<Veth> veths_;             // By name.

@@ -9,6 +9,7 @@ namespace headroom {
 // only for a fault: a result that cannot be right, or an exception that no caller expects.
 bool FuzzKernelFiles(std::string_view input);
 bool FuzzKernelLog(std::string_view input);
+bool FuzzNetlink(std::string_view input);
 bool FuzzCgroupPath(std::string_view input);
 bool FuzzRuntimeFiles(std::string_view input);
 bool FuzzPodList(std::string_view input);
@@ -31,6 +32,7 @@ struct FuzzTarget {
 inline constexpr auto kFuzzTargets = std::to_array<FuzzTarget>({
     {"kernel", FuzzKernelFiles},
     {"kernel_log", FuzzKernelLog},
+    {"netlink", FuzzNetlink},
     {"cgroup_path", FuzzCgroupPath},
     {"runtime", FuzzRuntimeFiles},
     {"pod_list", FuzzPodList},

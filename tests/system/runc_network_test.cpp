@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "schema/model/quantity.h"
+#include "tests/support/engine.h"
 #include "tests/support/runc_fixture.h"
 
 namespace headroom {
@@ -66,6 +67,28 @@ TEST_F(Runc, EachNetworkNamespaceHasItsOwnBytes) {
 
   ExpectLinkBytesRecorded(recording, "sender", sender.Pid());
   ExpectLinkBytesRecorded(recording, "receiver", receiver.Pid());
+}
+
+TEST_F(Runc, BytesOfAVethToTheHostEqualThoseOfItsOwnEnd) {
+  if (!HasProgram("ip")) GTEST_SKIP() << "iproute2 is not installed";
+  const PrivateNetwork host;
+  RuncContainer container(lab_, "caller");
+  const Finished linked = RunProcess(
+      {"sh", "-ec",
+       "ip link add veth0 type veth peer name eth0 netns $0; ip address add 192.0.2.2/24 dev veth0",
+       std::to_string(container.Pid())});
+  ASSERT_EQ(linked.status, 0) << linked.err;
+  const LiveRecording recording = Record();
+  ASSERT_EQ(RunProcess({"ip", "link", "set", "veth0", "up"}).status, 0);
+  RaiseLink(container, "192.0.2.1");
+  for (int round = 0; round < 10; ++round) {
+    // Nothing listens, so the host refuses it.
+    container.Run("nc 192.0.2.2 7000 </dev/null");
+    recording.AwaitFreshTick();
+  }
+
+  EXPECT_GT(LinkBytes(container.Pid()).first, 0);
+  ExpectLinkBytesRecorded(recording, "caller", container.Pid());
 }
 
 TEST_F(Runc, FirstNetworkBytesCountWhenATickFindsTheCgroupStillEmpty) {
