@@ -68,13 +68,13 @@ std::optional<Sample> CgroupSeries::Take(const Tick& tick) {
   if (look && !first) context_.discovery.Locate(*cgroup_, member_);
   const bool is_due =
       FollowPaths() || context_.refresh_schedule.IsDue(cgroup_->serial, kLongestUnreadMs);
-  const bool has_limit_news = limit_watch_.HasNews(context_.watcher);
+  // On v1 memory.stat holds a limit too, which must not outlive the one that it reflects.
+  const bool may_be_resized = use().ancestors_limit_bytes && limit_watch_.HasNews(context_.watcher);
 
   const int64_t read_at_us = tick.clock.MonotonicUs();
-  // On v1 memory.stat holds a limit too, and must be as fresh as the others.
   std::optional<CgroupUse> reading =
-      use_.Read({.in_full = is_due || (has_limit_news && limit_watch_.is_armed()),
-                 .with_breakdown = has_limit_news || IsShortTurn(),
+      use_.Read({.in_full = is_due || (may_be_resized && limit_watch_.is_armed()),
+                 .with_breakdown = may_be_resized || IsShortTurn(),
                  .pids_limit = profile_.kernel_limits().pids});
   if (reading && !HasAnything(*reading) &&
       !context_.mounts.hierarchies()[cgroup_->anchor].root.Has(cgroup_->path)) {

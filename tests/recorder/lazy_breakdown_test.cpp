@@ -5,6 +5,7 @@
 
 #include "schema/model/quantity.h"
 #include "tests/support/fake_host.h"
+#include "tests/support/process.h"
 
 namespace headroom {
 namespace {
@@ -55,8 +56,8 @@ TEST_F(LazyBreakdown, LightWorkAtALevelUsageWaitsForFiveSecondsAtMost) {
 TEST_F(LazyBreakdown, SmallStepsOfUsageAreInTheWorkingSetAtOnceAndAddUp) {
   host.Cgroup("lab/a", {{"memory.current", std::to_string(8 * kMiB + 128 * kKiB)}});
   EXPECT_FALSE(ShowsAtOnce());
-  EXPECT_EQ(Sql("select memory_bytes from samples order by unix_ms desc limit 1"),
-            std::to_string(8 * kMiB + 128 * kKiB - 4096));
+  EXPECT_EQ(SqliteNumber(file(), "select memory_bytes from samples order by unix_ms desc limit 1"),
+            8 * kMiB + 128 * kKiB - 4096);
   host.Cgroup("lab/a", {{"memory.current", std::to_string(8 * kMiB + 256 * kKiB)}});
   EXPECT_TRUE(ShowsAtOnce());
 }
@@ -73,12 +74,11 @@ TEST_F(LazyBreakdown, WorkAddsUpToTenMilliseconds) {
 
 TEST_F(LazyBreakdown, OneThatStopsIsReadAtOnce) { EXPECT_TRUE(ShowsAtOnce(0)); }
 
-TEST_F(LazyBreakdown, ReclaimAtAFullLimitNewTasksAndResizesShowAtOnce) {
+TEST_F(LazyBreakdown, ReclaimAtAFullLimitAndNewTasksShowAtOnce) {
   for (const auto& [file, text] : {std::pair{"memory.pressure", "some total=1\n"},
                                    {"io.pressure", "some total=1\n"},
                                    {"io.stat", "8:0 rbytes=4096 wbytes=0\n"},
-                                   {"pids.current", "2\n"},
-                                   {"memory.max", "16777216\n"}}) {
+                                   {"pids.current", "2\n"}}) {
     AwaitTurn();
     host.Cgroup("lab/a", {{file, text}});
     EXPECT_TRUE(ShowsAtOnce()) << file;
@@ -101,6 +101,25 @@ TEST_F(LazyBreakdown, LateCountersKeepTheirTotals) {
     Work();
   }
   EXPECT_EQ(Sql("select round(sum(major_faults_per_s * interval_s)) from samples"), "9.0");
+}
+
+TEST(LazyBreakdownOnV1, LimitThatIsLiftedFromAParentDoesNotLingerInARestingChild) {
+  FakeRecorder recorder;
+  recorder.options.lazy = true;
+  const std::string none = "9223372036854771712\n";
+  const auto limit_parent = [&](const std::string& limit) {
+    recorder.host.Cgroup("memory/lab", {{"memory.limit_in_bytes", limit}});
+    recorder.host.Cgroup("memory/lab/a", {{"memory.stat", "hierarchical_memory_limit " + limit}});
+  };
+  recorder.host.Cgroup("cpuacct/lab/a", {{"cpuacct.usage", "0\n"}});
+  recorder.host.Cgroup("memory/lab/a",
+                       {{"memory.usage_in_bytes", "4096\n"}, {"memory.limit_in_bytes", none}});
+  limit_parent("8192\n");
+  for (int tick = 0; tick < 8; ++tick) {
+    EXPECT_EQ(recorder.Tick().containers.at(0).limits->memory_bytes.in_effect, 8192);
+  }
+  limit_parent(none);
+  EXPECT_EQ(recorder.Tick().containers.at(0).limits->memory_bytes.state, LimitState::kUnlimited);
 }
 
 }  // namespace

@@ -88,6 +88,9 @@ RecorderRun RunRecorder(const CgroupLab& lab, int64_t warm_up_ms, rlim_t descrip
     setrlimit(RLIMIT_NOFILE, &limit);
     BecomeCommand(command);
   });
+  if (!EventuallyTrue(lab.database(), "SELECT count(*) > 0 FROM recorder_health", 120)) {
+    throw Error("the recorder took no tick");
+  }
   const double cost_us = SteadyCostUs(recorder, lab, warm_up_ms);
   recorder.Stop();
   const auto measured = [&](std::string_view figure, std::string_view view) {
