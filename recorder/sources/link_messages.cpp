@@ -5,17 +5,17 @@
 #include <sys/socket.h>
 
 #include <algorithm>
-#include <cstring>
+#include <array>
+#include <bit>
 
 namespace headroom {
 namespace {
 
 template <typename Struct>
 std::optional<Struct> StructAtStart(std::string_view bytes) {
-  if (bytes.size() < sizeof(Struct)) return std::nullopt;
-  Struct value{};
-  std::memcpy(&value, bytes.data(), sizeof value);
-  return value;
+  std::array<char, sizeof(Struct)> start{};
+  if (bytes.copy(start.data(), start.size()) < start.size()) return std::nullopt;
+  return std::bit_cast<Struct>(start);
 }
 
 // Netlink pads each header and each payload to four bytes.

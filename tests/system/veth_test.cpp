@@ -46,14 +46,16 @@ class QuietNamespace {
     const Finished done = Shell("ip " + arguments);
     ASSERT_EQ(done.status, 0) << done.err;
   }
-  // The kernel tells of a link's carrier up to a second after it was raised.
-  void AwaitCarrier(const std::string& link) const {
-    ASSERT_TRUE(Eventually(
-        [&] { return Shell(fmt::format("ip link show {} | grep 'state UP'", link)).status == 0; }));
+  // The kernel tells of a link's carrier up to a second after it has changed.
+  void AwaitState(const std::string& link, const std::string& state) const {
+    ASSERT_TRUE(Eventually([&] {
+      return Shell(fmt::format("ip link show {} | grep 'state {}'", link, state)).status == 0;
+    }));
   }
   void SendFrame(const std::string& link, size_t bytes) const {
     Within([&] {
       const Descriptor raw(socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0));
+      if (!raw) FAIL() << "no packet socket";
       sockaddr_ll address{};
       address.sll_family = AF_PACKET;
       address.sll_ifindex = static_cast<int>(if_nametoindex(link.c_str()));
@@ -87,8 +89,8 @@ void RaiseVeth(const QuietNamespace& near, const std::string& near_end, const Qu
                const std::string& far_end) {
   near.Ip(fmt::format("link set {} up", near_end));
   far.Ip(fmt::format("link set {} up", far_end));
-  near.AwaitCarrier(near_end);
-  far.AwaitCarrier(far_end);
+  near.AwaitState(near_end, "UP");
+  far.AwaitState(far_end, "UP");
 }
 
 void AddVeth(const QuietNamespace& near, const std::string& near_end, const QuietNamespace& far,
@@ -209,6 +211,7 @@ TEST_F(Veths, HostEndThatTakesAnothersNameIsNotMistakenForIt) {
        {"veth0 down", "veth1 down", "veth0 name renamed", "veth1 name veth0"}) {
     lab.host.Ip(fmt::format("link set {}", change));
   }
+  lab.container.AwaitState("eth0", "[A-Z]*DOWN");
   RaiseVeth(lab.host, "renamed", lab.container, "eth0");
   EXPECT_EQ(lab.Tick(), RxTx(0, 0));
   lab.Tick({.is_long_turn = true});
