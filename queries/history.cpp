@@ -107,4 +107,20 @@ History QueryHistory(Fleet& fleet, const Window& window, const Selection& select
   return history;
 }
 
+History QueryFinestHistory(Fleet& fleet, const Window& window, const Selection& selection,
+                           HistoryRequest& request) {
+  try {
+    return QueryHistory(fleet, window, selection, request);
+  } catch (const TooLarge&) {
+    const auto has_only_rows = [&](FileReader& reader) { return !reader.HasPackedSamples(window); };
+    if (request.step_ms > 0 || fleet.All(has_only_rows)) throw;
+  }
+  request.step_ms = SpanMs(Tier::kFiveMinutes);
+  fleet.notes.push_back(
+      fmt::format("the samples are over {} points, so each point is of five minutes: a shorter "
+                  "window shows every sample",
+                  request.most_points));
+  return QueryHistory(fleet, window, selection, request);
+}
+
 }  // namespace headroom

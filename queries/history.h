@@ -54,5 +54,8 @@ Plan PlanSteps(Fleet& fleet, const Window& window, int64_t& step_ms);
 // Throws TooLarge if the answer would have too many points.
 History QueryHistory(Fleet& fleet, const Window& window, const Selection& selection,
                      const HistoryRequest& request);
+// The same, but where packed samples make the points too many, it sets a step of five minutes.
+History QueryFinestHistory(Fleet& fleet, const Window& window, const Selection& selection,
+                           HistoryRequest& request);
 
 }  // namespace headroom

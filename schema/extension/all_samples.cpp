@@ -78,7 +78,7 @@ class UnpackedSamples::Scan {
     }
     pack_ = PackOfTick();
     if (pack_ == nullptr) {
-      rows_.With(headroom::RowId(tick_, 0), headroom::RowId(tick_, kLastSeriesId));
+      StartOnWanted(rows_, tick_);
     } else {
       packed_rows_ = pack_->RowsOf(tick_);
     }
@@ -141,6 +141,18 @@ class UnpackedSamples::Scan {
 
   bool IsWanted(int64_t series_id) { return !name_ || NameOf(series_id) == *name_; }
 
+  // Binds the least range of the slot's row ids that has all runs of the wanted name.
+  void StartOnWanted(SqlStatement& rows, int64_t slot) {
+    const auto [entry, is_new] = series_ranges_.try_emplace(name_, 0, kLastSeriesId);
+    if (is_new && name_) {
+      SqlStatement runs(table_.db, "SELECT min(id), max(id) FROM _container WHERE name = ?");
+      sqlite3_bind_text64(runs.get(), 1, name_->data(), name_->size(), SQLITE_STATIC, SQLITE_UTF8);
+      if (runs.Next()) entry->second = {runs.Int(0), runs.Int(1)};
+    }
+    const auto [first, last] = entry->second;
+    rows.With(headroom::RowId(slot, first), headroom::RowId(slot, last));
+  }
+
   // Null if the tick's samples are rows.
   OpenPack* PackOfTick() {
     decoded_ = packs_.Find(tick_);
@@ -160,10 +172,9 @@ class UnpackedSamples::Scan {
     decoded_->chunk_columns.clear();
     for (const std::string& column : table_.columns)
       decoded_->chunk_columns.push_back(pack.ColumnNamed(column));
-    const int64_t slot = decoded_->first_tick;
     SqlStatement ids(table_.db, "SELECT id FROM _container_chunk WHERE id BETWEEN ? AND ?");
     SqlStatement data(table_.db, "SELECT data FROM _container_chunk WHERE id = ?");
-    ids.With(headroom::RowId(slot, 0), headroom::RowId(slot, kLastSeriesId));
+    StartOnWanted(ids, decoded_->first_tick);
     while (ids.Next()) {
       const int64_t id = ids.Int(0);
       if (!IsWanted(SeriesIdOf(id)) || !data.With(id).Next()) continue;
@@ -182,6 +193,7 @@ class UnpackedSamples::Scan {
   SqlStatement name_query_;
   std::optional<SqlStatement> pack_query_;
   std::unordered_map<int64_t, std::string> names_;
+  std::map<std::optional<std::string>, std::pair<int64_t, int64_t>> series_ranges_;  // By name.
   PackCache<Decoded> packs_;
 
   int64_t tick_ = 0;

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
+#include "queries/history.h"
 #include "schema/model/text.h"
+#include "tests/support/query_helpers.h"
 #include "tests/support/reference_model.h"
 #include "tests/tools/import_fixture.h"
 
@@ -60,6 +62,16 @@ TEST_F(PackedAnswers, EveryCommandAnswersAsItDidFromRows) {
         << words.front();
   }
   EXPECT_THAT(Ask("packed.db", {"alerts", "--window=3h"}).out, HasSubstr("memory_limit_soon"));
+}
+
+TEST_F(PackedAnswers, AHistoryThatPackedSamplesMakeTooLongComesInFiveMinuteSteps) {
+  Fleet fleet = FleetOf({dir_ / "packed.db"});
+  HistoryRequest request{.metrics = {Metric::kCpu}, .most_points = 100};
+  const History history = QueryFinestHistory(fleet, {kTestEpochMs, kTestEpochMs + (3 * kHourMs)},
+                                             {.names = {"web"}}, request);
+  EXPECT_EQ(history.plan.resolution_ms, 5 * kMinuteMs);
+  EXPECT_EQ(history.runs.at(0).points.size(), 36);
+  EXPECT_THAT(fleet.notes, testing::ElementsAre(HasSubstr("five minutes")));
 }
 
 TEST_F(PackedAnswers, AMergeHasEverySampleAsARowAndIsPackedByPrune) {

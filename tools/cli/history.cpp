@@ -55,7 +55,8 @@ void AnswerHistory(const Arguments& arguments, const Sink& sink) {
   WithFleet(arguments, kHourMs, [&](Fleet& fleet, const Window& window) {
     HistoryRequest request{metrics, step_ms.value_or(DefaultStepMs(window, output))};
     if (arguments.is_overdue) request.most_points = kMostServedRows;
-    history = QueryHistory(fleet, window, selection, request);
+    history = step_ms ? QueryHistory(fleet, window, selection, request)
+                      : QueryFinestHistory(fleet, window, selection, request);
     if (output.format == Format::kTable) HidePauses(history.runs);
     LendPodTraffic(fleet, window, request, history);
   });
