@@ -118,9 +118,11 @@ void Browser::HandleEvent(const Json& event) {
 }
 
 Json Browser::Run(const std::string& script) {
-  const Json outcome = Call("Runtime.evaluate", {{"expression", "(async () => {" + script + "})()"},
-                                                 {"awaitPromise", true},
-                                                 {"returnByValue", true}});
+  const Json outcome = Call(
+      "Runtime.evaluate", {{"expression", "(async () => {" + script +
+                                              "})().catch((failure) => { throw failure.stack; })"},
+                           {"awaitPromise", true},
+                           {"returnByValue", true}});
   if (outcome.contains("exceptionDetails")) throw std::runtime_error(outcome["result"].dump());
   return outcome["result"].value("value", Json());
 }

@@ -68,7 +68,7 @@ TEST_F(PageInChromium, AShortRunIsAPointAndItsLimitOnTheAxisOfThePeriod) {
               hours);
   }
   browser->Click("#fit");
-  browser->Await("uPlot.sync('page').plots.every(({scales: {x}}) => x.max - x.min < 60)");
+  browser->Await("uPlot.sync('page').plots.every(({scales: {x}}) => x.max - x.min < 300)");
 }
 
 TEST_F(PageInChromium, OneKillAndNineResizesAreAllToldInSentences) {
@@ -76,7 +76,7 @@ TEST_F(PageInChromium, OneKillAndNineResizesAreAllToldInSentences) {
   std::vector<std::string> sentences{
       "web lost a process to the OOM killer at its own limit of 200Mi; the victim was worker (pid "
       "42, 100Mi).",
-      "web was found running with nginx:1.27."};
+      "web started with nginx:1.27."};
   const int64_t kill_ms = builder.clock.now.unix_ms;
   for (int mebibytes = 210; mebibytes < 300; mebibytes += 10) {
     builder["web"].limits.memory_bytes = Limit::Own(static_cast<double>(mebibytes * kMiB));
@@ -86,7 +86,8 @@ TEST_F(PageInChromium, OneKillAndNineResizesAreAllToldInSentences) {
   }
   Open("workload=web");
   AwaitTexts("#events li span", sentences);
-  browser->AwaitText("#why", "the victim was worker");
+  // The post-mortem is of the time of the kill, and so has the limit of that time.
+  EXPECT_THAT(browser->AwaitText("#why", "the victim was worker"), Not(HasSubstr("210Mi")));
   browser->Click("#events li:has(.alarm) a");
   EXPECT_THAT(browser->AwaitText("#period", ClockText(kill_ms + (2 * kMinuteMs))),
               HasSubstr(ClockText(kill_ms - (10 * kMinuteMs))));

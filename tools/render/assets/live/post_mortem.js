@@ -11,7 +11,7 @@ import { waitingNote } from "./status.js";
 
 /** @typedef {{address: Address, view: Workload, run: WorkloadRun}} RunProps */
 
-// `why` looks ten minutes back, so it finds a kill that a run survived only from soon after it.
+// `why` looks ten minutes back, so for a kill that a run survived it is asked about the next sample.
 const AFTER_KILL_MS = 60000;
 
 /** @param {ProcessRow[]} processes */
@@ -45,10 +45,11 @@ function postMortemBody({ abnormal, findings: [verdict, ...findings], processes,
 }
 
 /** @param {RunProps} props */
-export function PostMortem({ address, view: { recorders, events }, run }) {
+export function PostMortem({ address, view: { recorders, events, charts }, run }) {
   const { end, drifting, repeats } = aboutTheEnd("at", address, recorders);
   const kill = run.ending?.is_abnormal ? undefined : events.find((event) => event.kind === "oom_kill" && event.run?.id === run.id);
-  const after_kill_ms = (kill?.unix_ms ?? Infinity) + AFTER_KILL_MS;
+  const kill_ms = kill?.unix_ms ?? Infinity;
+  const after_kill_ms = Math.min(kill_ms + AFTER_KILL_MS, charts.times_ms.find((time_ms) => time_ms >= kill_ms) ?? Infinity);
   const fixed = after_kill_ms < recorders.at_ms ? { at: isoTime(after_kill_ms) } : undefined;
   // A death must not wait for the next refresh, so the run's state is a part of the question.
   const asked = useAnswer({ route: "api/v1/why", query: { name: run.id, ...(fixed ?? end) }, drifting: fixed ?? drifting,
