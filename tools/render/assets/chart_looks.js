@@ -18,6 +18,8 @@ export const COLOURS = {
   blue: "#3987e5", orange: "#e07b1f", green: "#2fa36b", purple: "#a06be0", teal: "#1fa8b8",
   pink: "#dd5fa4", olive: "#a39a1e", brown: "#b07a5a", grey: "#8892a0", red: "#e5484d",
 };
+// More lines of one kind would hide the data, so then only their flags are drawn.
+const MOST_MARK_LINES = 15;
 const AXIS_COLOUR = "#757f8e";
 const GRID = { stroke: "#8892a02e", width: 1 };
 
@@ -106,8 +108,10 @@ export function drawShortStretches(plot, lines) {
 
 /** An event is a line with a flag, and a gap a shaded band. @param {import("uplot")} plot @param {Mark[]} marks */
 export function drawMarks(plot, marks) {
+  if (marks.length === 0) return;
   const { ctx, bbox } = plot;
   const px = devicePixelRatio;
+  const kinds = Map.groupBy(marks, (mark) => mark.colour);
   for (const mark of marks) {
     const x = Math.round(plot.valToPos(mark.unix_ms / 1000, "x", true));
     if (x < bbox.left || x > bbox.left + bbox.width + 1) continue;
@@ -118,7 +122,7 @@ export function drawMarks(plot, marks) {
       continue;
     }
     ctx.fillStyle = mark.colour;
-    ctx.fillRect(x - px / 2, bbox.top, px, bbox.height);
+    if ((kinds.get(mark.colour)?.length ?? 0) <= MOST_MARK_LINES) ctx.fillRect(x - px / 2, bbox.top, px, bbox.height);
     ctx.fill(new Path2D(`M${x} ${bbox.top}l${-4.5 * px} ${-7 * px}h${9 * px}z`));
   }
 }

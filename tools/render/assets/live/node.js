@@ -54,7 +54,7 @@ export function NodePage({ address, view }) {
   const missing = missingItems(view.recorders, (name) => name === node);
   return html`<header class="title"><nav><a href=${linkTo({})}>Overview</a> › Node</nav><h1>${node}</h1></header>
     ${missing.length > 0 && html`<ul class="findings">${missing}</ul>`}
-    ${row?.state === "sampled" && html`<dl class="figures tiles gauges">${nodeBars(row).map(({ label, bar }) =>
+    ${row?.state === "sampled" && row.memory_bytes !== null && html`<dl class="figures tiles gauges">${nodeBars(row).map(({ label, bar }) =>
       html`<div class="panel"><dt>${label}</dt><dd>${bar}</dd></div>`)}</dl>`}
     ${chartGrid(view, [
       { title: "Who held its memory", unit: "bytes", lines: [...holderLayers(view.memory_holders, memory, cpu, node),
