@@ -68,6 +68,8 @@ struct LastSamples {
 
 void AddLastSamples(Fleet& fleet, const Recorders& recorders, Overview& overview) {
   const std::deque<Node> catalogue = CatalogueNodes(fleet, {recorders.window});
+  // A file has failed, and may have taken a node with it. The query is run again.
+  if (!fleet.is_answer_valid()) return;
   std::map<int64_t, LastSamples, std::greater<>> by_end;
   std::map<std::string_view, LastSamples*> by_node;
   for (OverviewNode& each : overview.nodes) {

@@ -16,7 +16,7 @@ using testing::HasSubstr;
 
 TEST_F(PageInChromium, ARecorderThatHangsFor30SecondsIsNotLiveAndThenRecovers) {
   const BusyHost host;
-  Process recorder(host.RecordCommand(folder / "real.db", {"--listen", "0"}));
+  const Process recorder(host.RecordCommand(folder / "real.db", {"--listen", "0"}));
   browser->Open(ListeningUrl(recorder));
   AwaitState("Live");
   recorder.Signal(SIGSTOP);

@@ -114,7 +114,7 @@ TEST_F(PageInChromium, TheAddressGivesTheSameViewOnReloadOnBackAndWhenPasted) {
   browser->Click("#containers tbody:last-child td a");
   browser->AwaitText("h1", kMarkupName);
   browser->AwaitText("#why", kMarkupName);
-  EXPECT_EQ(browser->AwaitText("#period"), chosen[2]);
+  EXPECT_EQ(browser->AwaitText("#period"), chosen[2].get<std::string>());
   browser->Run("history.back();");
   EXPECT_EQ(view(), chosen);
   browser->Run("window.is_old = true;");

@@ -94,8 +94,8 @@ std::vector<Command> PageQueries(const std::vector<std::filesystem::path>& datab
   try {
     Fleet fleet(databases);
     known->Update(fleet, databases);
-  } catch (
-      const std::exception&) {  // NOLINT(bugprone-empty-catch): a new recording has no file yet.
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // A new recording has no file yet.
   }
   const Options period{{"window"}, {"since"}, {"until"}, {"node"}};
   const Options choice{{"workload"}, {"scope", "", "", true}, {"container"}};
