@@ -11,19 +11,26 @@ constexpr int64_t kStrainLastsMs = 5 * kMinuteMs;
 // A nearly idle container has few periods, and one that is throttled would be a large share.
 constexpr double kFewestThrottledPeriodsPerSecond = 0.5;
 
+// Two weeks of every sample would take seven times as long as the two days that are rows.
+constexpr int64_t kLongestUnpackedMs = 2 * kDayMs;
+
 // Raw samples as far back as all files have them, and five-minute rows before that.
 std::vector<Plan> FinestPlans(Fleet& fleet, const Window& window) {
   int64_t raw_from_ms = window.from_ms;
+  const Window early{window.from_ms,
+                     FloorTo(window.to_ms - kLongestUnpackedMs, SpanMs(Tier::kFiveMinutes))};
   fleet.ReadEach([&](size_t /*file*/, FileReader& reader) {
+    if (early.length_ms() > 0 && reader.HasPackedSamples(early))
+      raw_from_ms = std::max(raw_from_ms, early.to_ms);
     if (const std::optional<int64_t> expired_ms = reader.RawExpiredUpToMs(window)) {
       raw_from_ms = std::max(raw_from_ms, CeilTo(*expired_ms, SpanMs(Tier::kFiveMinutes)));
     }
   });
   raw_from_ms = std::min(raw_from_ms, window.to_ms);
   std::vector<Plan> plans;
-  for (const Window& part :
-       {Window{window.from_ms, raw_from_ms}, Window{raw_from_ms, window.to_ms}}) {
-    if (part.length_ms() > 0) plans.push_back(PlanWindow(fleet, part, {.coarsest = Tier::kRaw}));
+  for (const auto& [tier, part] : {Segment{Tier::kFiveMinutes, {window.from_ms, raw_from_ms}},
+                                   Segment{Tier::kRaw, {raw_from_ms, window.to_ms}}}) {
+    if (part.length_ms() > 0) plans.push_back(PlanWindow(fleet, part, {.coarsest = tier}));
   }
   return plans;
 }

@@ -1,6 +1,7 @@
 #include "queries/web/node_view.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "queries/history.h"
@@ -34,6 +35,9 @@ struct StepGrid {
   [[nodiscard]] int64_t EndMs(size_t index) const {
     return std::min(window.to_ms,
                     FloorTo(window.from_ms, step_ms) + (static_cast<int64_t>(index) * step_ms));
+  }
+  [[nodiscard]] Window Span(size_t index) const {
+    return {index == 0 ? window.from_ms : EndMs(index - 1), EndMs(index)};
   }
 };
 
@@ -92,8 +96,8 @@ std::vector<NodeHolder> LargestHolders(std::vector<HolderSums> all, const StepGr
   return holders;
 }
 
-void AddHolders(Fleet& fleet, const Plan& plan, const StepGrid& grid, const std::deque<Run>& runs,
-                std::vector<int64_t> covered_ms, NodeView& view) {
+void AddHolders(Fleet& fleet, const Plan& plan, const StepGrid& grid, const Node& node,
+                const std::deque<Run>& runs, std::vector<int64_t> covered_ms, NodeView& view) {
   const WorkloadSplit split(runs);
   std::map<WorkloadKey, size_t> places;
   std::vector<size_t> place_of_run;
@@ -104,24 +108,44 @@ void AddHolders(Fleet& fleet, const Plan& plan, const StepGrid& grid, const std:
     place_of_run.push_back(place->second);
   }
   std::vector<HolderSums> cpu = memory;
-  // Where the machine has no samples, as in an import, the longest-sampled run stands in for it.
   const std::vector<int64_t> machine_ms = covered_ms;
   std::vector<std::pair<size_t, int64_t>> step_and_ms_of_run(runs.size());
-  const auto add = [&](const ScanRow& row) {
-    const size_t step = grid.IndexOf(row.end_ms);
+  const auto add_share = [&](const ScanRow& row, size_t step, double share) {
     for (const auto& [metric, all] : {std::pair(Metric::kMemory, &memory), {Metric::kCpu, &cpu}}) {
       const Aggregate part = row.Of(metric);
       if (part.covered_ms == 0) continue;
       std::vector<double>& sums = (*all)[place_of_run[row.index]].sums;
       sums.resize(covered_ms.size());
-      sums[step] += part.Mean(metric).value_or(0) * static_cast<double>(part.covered_ms);
+      sums[step] += share * part.Mean(metric).value_or(0) * static_cast<double>(part.covered_ms);
     }
+    if (machine_ms[step] > 0) return;
+    // The machine has no samples, as in an import, so its time is that of all its containers.
+    if (covered_ms[step] == 0) {
+      for (const Window& span : Within(node.sampled, grid.Span(step)))
+        covered_ms[step] += span.length_ms();
+    }
+    // A rollup's samples may reach a little outside its step.
     auto& [last_step, run_ms] = step_and_ms_of_run[row.index];
-    run_ms = row.covered_ms() + (std::exchange(last_step, step) == step ? run_ms : 0);
-    if (machine_ms[step] > 0 || run_ms <= covered_ms[step]) return;
-    covered_ms[step] = run_ms;
+    run_ms = std::llround(share * static_cast<double>(row.covered_ms())) +
+             (std::exchange(last_step, step) == step ? run_ms : 0);
+    covered_ms[step] = std::max(covered_ms[step], run_ms);
     view.charts.by_end_ms[grid.EndMs(step)].sample_ms =
         row.covered_ms() / std::max<int64_t>(1, row.samples());
+  };
+  const auto add = [&](const ScanRow& row) {
+    const size_t last_step = grid.IndexOf(row.end_ms);
+    if (machine_ms[last_step] > 0 || (row.sample == nullptr && row.covered_ms() <= grid.step_ms)) {
+      add_share(row, last_step, 1);
+      return;
+    }
+    // Imported series have steps of their own, so a row counts in each step that it covers.
+    const Window span{row.end_ms - row.covered_ms(), row.end_ms};
+    for (size_t step = grid.IndexOf(span.from_ms + 1); step <= last_step; ++step) {
+      const int64_t overlap_ms = OverlapMs(span, grid.Span(step));
+      if (overlap_ms > 0)
+        add_share(row, step,
+                  static_cast<double>(overlap_ms) / static_cast<double>(span.length_ms()));
+    }
   };
   Scan(fleet, Subject::kContainer, plan, SeriesOf(runs), {{{Metric::kMemory, Metric::kCpu}}, add});
   view.memory_holders = LargestHolders(std::move(memory), grid, covered_ms);
@@ -165,7 +189,7 @@ NodeView QueryNodeView(Fleet& fleet, const Recorders& recorders, const std::stri
   const Selection selection{.filters = {{"node", name}},
                             .accepts = [&](const Container& run) { return run.node == name; }};
   NodeView view{.charts = {step_ms}, .events = QueryEvents(fleet, window, selection, {})};
-  AddHolders(fleet, plan, grid, RunsThatAddUp(CatalogueRuns(fleet, plan, selection)),
+  AddHolders(fleet, plan, grid, nodes[place], RunsThatAddUp(CatalogueRuns(fleet, plan, selection)),
              AddMachine(fleet, plan, grid, nodes[place], view.charts), view);
   std::erase_if(view.events, [&](const RecordedEvent& event) {
     return event.node != name || event.kind == "start" ||

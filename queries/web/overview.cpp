@@ -13,9 +13,25 @@ namespace {
 // Each time at which some node stopped costs a pass over all files.
 constexpr size_t kMostStopTimes = 16;
 
-std::vector<OverviewRow> JoinRestarts(const std::deque<Run>& runs, const Recorders& recorders) {
+// A container's node, workload and name, which its restarts keep.
+using ContainerKey = std::tuple<std::string, WorkloadKey, std::string>;
+
+ContainerKey ContainerKeyOf(const Container& container, const WorkloadSplit& split) {
+  return {container.node, split.KeyOf(container), container.identity.name};
+}
+
+// Jobs of one name may run side by side. An imported start is only as exact as the interval.
+bool FollowsAfter(const Run& run, const OverviewRow& earlier) {
+  const std::optional<int64_t> started_ms = run.container.identity.started_ms;
+  const int64_t slack_ms = run.slices.front().node->interval_ms;
+  return earlier.state == RunState::kExited &&
+         (!started_ms || earlier.run->container.ended_ms <= *started_ms + slack_ms);
+}
+
+std::vector<OverviewRow> JoinRestarts(const Overview& overview, const Recorders& recorders,
+                                      const Search& search) {
   std::vector<const Run*> by_start;
-  for (const Run& run : runs) {
+  for (const Run& run : overview.runs) {
     const Window life = run.container.LifeUpTo(recorders.at_ms);
     if (life.from_ms > recorders.at_ms || run.KnownUntilMs() <= recorders.window.from_ms) continue;
     if (!run.container.identity.is_pause()) by_start.push_back(&run);
@@ -23,13 +39,14 @@ std::vector<OverviewRow> JoinRestarts(const std::deque<Run>& runs, const Recorde
   std::ranges::stable_sort(by_start, {},
                            [](const Run* run) { return run->container.identity.started_ms; });
   std::vector<OverviewRow> rows;
-  std::map<std::array<std::string_view, 3>, size_t> latest;
+  std::map<ContainerKey, size_t> latest;
   for (const Run* run : by_start) {
-    const Container& container = run->container;
-    const auto [place, is_first] = latest.try_emplace(
-        {container.node, container.identity.workload, container.identity.name}, rows.size());
-    OverviewRow row{run, run->StateAt(recorders.at_ms)};
-    if (is_first || rows[place->second].state != RunState::kExited) {
+    const auto [place, is_first] =
+        latest.try_emplace(ContainerKeyOf(run->container, overview.split), rows.size());
+    OverviewRow row{.run = run,
+                    .state = run->StateAt(recorders.at_ms),
+                    .is_found = search.Finds(run->container)};
+    if (is_first || !FollowsAfter(*run, rows[place->second])) {
       place->second = rows.size();
       rows.push_back(row);
       continue;
@@ -37,6 +54,7 @@ std::vector<OverviewRow> JoinRestarts(const std::deque<Run>& runs, const Recorde
     OverviewRow& earlier = rows[place->second];
     row.earlier_runs = earlier.earlier_runs + 1;
     row.last_death = earlier.run->container.ending.is_abnormal() ? earlier.run : earlier.last_death;
+    row.is_found = row.is_found || earlier.is_found;
     earlier = row;
   }
   return rows;
@@ -129,30 +147,39 @@ std::vector<RecordedEvent> FindDeaths(Fleet& fleet, const Window& window,
   return events;
 }
 
+// Keeps one for each container, so that a crash loop does not hide the others.
+void AddLastDeaths(std::vector<RecordedEvent> all, Overview& overview) {
+  std::map<ContainerKey, size_t> places;
+  for (RecordedEvent& death : std::views::reverse(all)) {
+    const auto [place, is_last] =
+        places.try_emplace(death.container ? ContainerKeyOf(*death.container, overview.split)
+                                           : ContainerKey{death.node, {}, {}},
+                           overview.deaths.size());
+    if (is_last) {
+      overview.deaths.push_back(std::move(death));
+      overview.earlier_deaths.push_back(0);
+    } else {
+      ++overview.earlier_deaths[place->second];
+    }
+  }
+  std::ranges::reverse(overview.deaths);
+  std::ranges::reverse(overview.earlier_deaths);
+}
+
 }  // namespace
 
 Overview QueryOverview(Fleet& fleet, const Recorders& recorders, const Selection& selection,
                        const Search& search) {
-  Overview overview{.runs = CatalogueRuns(fleet, {recorders.window}, selection),
-                    .deaths = FindDeaths(fleet, recorders.window, selection)};
+  Overview overview{.runs = CatalogueRuns(fleet, {recorders.window}, selection)};
   overview.split = WorkloadSplit(overview.runs);
+  AddLastDeaths(FindDeaths(fleet, recorders.window, selection), overview);
   std::map<std::string_view, int64_t> running;
   std::set<std::string_view> nodes_with_rows;
-  // An earlier run may have had the image or the id that is looked for.
-  std::set<std::pair<std::string_view, std::string_view>> found_earlier;
-  for (const Run& run : overview.runs) {
-    if (run.StateAt(recorders.at_ms) == RunState::kExited && search.Finds(run.container))
-      found_earlier.emplace(run.container.node, run.container.identity.name);
-  }
-  for (const OverviewRow& row : JoinRestarts(overview.runs, recorders)) {
+  for (const OverviewRow& row : JoinRestarts(overview, recorders, search)) {
     const Container& container = row.run->container;
     running[container.node] += row.state == RunState::kRunning ? 1 : 0;
     for (const auto& [key, value] : container.identity.labels) overview.label_keys.insert(key);
-    if (!search.Finds(container) &&
-        (row.earlier_runs == 0 ||
-         !found_earlier.contains({container.node, container.identity.name}))) {
-      continue;
-    }
+    if (!row.is_found) continue;
     overview.rows.push_back(row);
     nodes_with_rows.insert(container.node);
   }
@@ -167,10 +194,15 @@ Overview QueryOverview(Fleet& fleet, const Recorders& recorders, const Selection
   return overview;
 }
 
-std::vector<RunPeaks> QueryPeaks(Fleet& fleet, const Window& window, const Selection& selection) {
+std::vector<RunPeaks> QueryPeaks(Fleet& fleet, const Window& window, const Selection& selection,
+                                 size_t most_runs) {
   using enum Metric;
   const Plan plan = PlanWindow(fleet, window, {.open_end = true});
-  const std::deque<Run> runs = CatalogueRuns(fleet, plan, selection);
+  std::deque<Run> runs = CatalogueRuns(fleet, plan, selection);
+  if (runs.size() > most_runs) {
+    std::ranges::sort(runs, std::greater(), &Run::KnownUntilMs);
+    runs.resize(most_runs);
+  }
   const std::vector<Metric> metrics{kMemory, kCpu, kCpuPeriods, kCpuThrottledPeriods};
   std::vector<std::array<Aggregate, 4>> parts(runs.size());
   const auto add = [&](const ScanRow& row) {

@@ -19,6 +19,7 @@ struct OverviewRow {
   RunState state = RunState::kUnknown;  // At the period's end.
   int64_t earlier_runs = 0;
   const Run* last_death = nullptr;  // Of the earlier runs, the last that ended abnormally.
+  bool is_found = false;            // By the search, in this run or an earlier one.
   // At its last sample. An ended run has neither.
   std::optional<double> memory_bytes;
   std::optional<double> cpu_cores;
@@ -35,9 +36,11 @@ struct OverviewNode {
 struct Overview {
   std::deque<Run> runs;
   WorkloadSplit split;
-  std::vector<OverviewRow> rows;      // Those found: killed, then running, the fullest first.
-  std::vector<OverviewNode> nodes;    // Those that are found, or have a row.
-  std::vector<RecordedEvent> deaths;  // OOM kills and abnormal endings, whatever the search.
+  std::vector<OverviewRow> rows;    // Those found: killed, then running, the fullest first.
+  std::vector<OverviewNode> nodes;  // Those that are found, or have a row.
+  // Each container's last OOM kill or abnormal ending, whatever the search, in order of time.
+  std::vector<RecordedEvent> deaths;
+  std::vector<int64_t> earlier_deaths;  // For each of those.
   std::set<std::string> label_keys;
 };
 
@@ -52,6 +55,8 @@ struct RunPeaks {
   std::optional<double> cpu_max_cores;
   std::optional<double> cpu_throttled_ratio;
 };
-std::vector<RunPeaks> QueryPeaks(Fleet& fleet, const Window& window, const Selection& selection);
+// Of too many runs, those that lived last.
+std::vector<RunPeaks> QueryPeaks(Fleet& fleet, const Window& window, const Selection& selection,
+                                 size_t most_runs);
 
 }  // namespace headroom

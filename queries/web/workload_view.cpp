@@ -28,14 +28,19 @@ void AddToStep(const History& history, const RunHistory& run, const HistoryPoint
   const Reading& cpu = point.readings[1];
   const Limits& limits = run.limits[point.limits];
   step.sample_ms = std::max(step.sample_ms, point.covered_ms / std::max<int64_t>(1, point.samples));
-  if (step.Raise("memory_bytes_max", memory.max)) {
+  // The fullest replica is the one that runs out. Among those without a limit, it is the largest.
+  const std::optional<double> used_ratio = RatioIfKnown(memory.max, limits.memory_bytes.in_effect);
+  if (used_ratio ? step.Raise("memory_used_ratio", used_ratio)
+                 : !step.values.contains("memory_used_ratio") &&
+                       step.Raise("memory_bytes_max", memory.max)) {
+    step.Set("memory_bytes_max", memory.max);
     step.Set("memory_bytes", memory.mean);
     step.Set("memory_limit_bytes", limits.memory_bytes.in_effect);
     step.Set("memory_request_bytes", limits.requests.memory_bytes);
     for (const Metric kind : kMemoryKinds) step.Set(Info(kind).name, history.MeanOf(point, kind));
   }
-  step.Raise("cpu_cores_max", cpu.max);
-  if (step.Raise("cpu_cores", cpu.mean)) {
+  step.Raise("cpu_cores", cpu.mean);
+  if (step.Raise("cpu_cores_max", cpu.max)) {
     step.Set("cpu_limit_cores", limits.cpu_cores.in_effect);
     step.Set("cpu_request_cores", limits.requests.cpu_cores);
   }

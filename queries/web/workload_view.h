@@ -33,8 +33,8 @@ struct ListedRun {
 struct WorkloadView {
   std::vector<ListedRun> runs;  // The chosen ones, newest first.
   int64_t replicas = 0;         // The names on nodes of the whole workload.
-  // Each chart shows the run that was highest in the step, since a sum would hide the one that
-  // meets its limit.
+  // Each chart shows the run that was highest in the step, or for memory fullest, since a sum would
+  // hide the one that meets its limit.
   ChartSteps charts;
   // Of the runs and their nodes, in order of time. A first start with another image is a `release`,
   // whose detail has `image` and `previous_image`.

@@ -207,6 +207,7 @@ TrafficGain CgroupSeries::TakeNetwork(const Tick& tick, int64_t interval_ms, boo
       .is_new = is_new_ && IsSettling(tick),
       // With no task left, it must find that it is in the namespace no longer.
       .must_read = IsSettling(tick) || !context_.refresh_schedule.lazy() || use().pids == 0,
+      .knows_its_tasks = use().pids.has_value(),
       .is_short_turn = IsShortTurn(),
       .is_long_turn = context_.refresh_schedule.IsTurn(cgroup_->serial, kLongestUnreadMs),
       .is_resting = is_resting};

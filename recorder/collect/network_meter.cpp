@@ -30,7 +30,10 @@ std::optional<TrafficGain> NetworkMeter::Gain(Tap& tap, int64_t pid, const Asker
     Namespace& shared = *tap.shared;
     if (shared.mirror || !asker.is_short_turn) {
       if (shared.served_at_tick == tick_) return TrafficGain{};
-      if (shared.served_at_tick == tick_ - 1 && shared.mirror && shared.mirror->Read(veths_)) {
+      // A dead container must not go on taking its pod's traffic.
+      const bool is_sure = asker.knows_its_tasks || tap.is_alone();
+      if (is_sure && shared.served_at_tick == tick_ - 1 && shared.mirror &&
+          shared.mirror->Read(veths_)) {
         return ServeFromMirror(shared, asker);
       }
       if (MayRest(tap, asker)) {
@@ -59,9 +62,8 @@ std::optional<TrafficGain> NetworkMeter::Gain(Tap& tap, int64_t pid, const Asker
 
 bool NetworkMeter::MayRest(const Tap& tap, const Asker& asker) const {
   const Namespace& shared = *tap.shared;
-  // A pod's first container sleeps while the others talk. The second holder is `namespaces_`.
-  const bool is_alone = tap.shared.use_count() == 2;
-  return asker.is_resting && is_alone && !shared.mirror && shared.idle_detector.is_still() &&
+  // A pod's first container sleeps while the others talk.
+  return asker.is_resting && tap.is_alone() && !shared.mirror && shared.idle_detector.is_still() &&
          shared.served_at_tick == tick_ - 1;
 }
 

@@ -23,14 +23,18 @@ class NetworkMeter {
   struct Tap {
     std::shared_ptr<Namespace> shared;
     bool on_host_network = false;
+
+    // The second holder is `namespaces_`.
+    [[nodiscard]] bool is_alone() const { return shared.use_count() == 2; }
   };
   struct Asker {
     int64_t interval_ms = 0;  // Of its sample.
     // For its first few ticks, in which its namespace and links may still be in the making.
     bool is_new = false;
     bool must_read = false;
-    bool is_short_turn = false;  // Once in kShortTurnMs.
-    bool is_long_turn = false;   // Once in kLongestUnreadMs.
+    bool knows_its_tasks = true;  // Otherwise only reading tells that it has died.
+    bool is_short_turn = false;   // Once in kShortTurnMs.
+    bool is_long_turn = false;    // Once in kLongestUnreadMs.
     // It has not run since the last tick, so it caused no traffic and took up none.
     bool is_resting = false;
   };

@@ -151,5 +151,64 @@ TEST_F(PageRoutes, ANodesHoldersAddUpAcrossARestartAndLeaveAGapEmpty) {
   EXPECT_THAT(ColumnOfRows(view["events"], "kind"), ElementsAre("gap"));
 }
 
+TEST_F(PageRoutes, TheReplicaNearestItsLimitIsShownThoughAnotherIsLarger) {
+  for (const auto& [name, used_mib, limit_mib] :
+       {std::tuple("large", 1000, 4000), {"full", 199, 200}}) {
+    HistoryBuilder::Run& run = StartReplica(name, "api:1");
+    run.values[Metric::kMemory] = used_mib * kMiB;
+    run.limits.memory_bytes = Limit::Own(limit_mib * kMiB);
+  }
+  Serve();
+  const Json columns = Ask("workload?workload=api")["charts"]["columns"];
+  EXPECT_EQ(columns["memory_bytes_max"].back(), 199 * kMiB);
+  EXPECT_EQ(columns["memory_limit_bytes"].back(), 200 * kMiB);
+}
+
+TEST_F(PageRoutes, ADeathIsNotPutOnANamesakeNorHiddenByACrashLoop) {
+  for (const std::string key : {"dev", "prod", "prod-too"}) {
+    StartReplica(key, "api:1").identity.name = "api";
+    builder[key].identity.labels["namespace"] = key == "dev" ? "dev" : "prod";
+  }
+  builder.TickFor(5 * kMinuteMs, kMinuteMs);
+  builder["dev"].ending = builder["prod"].ending = {1};
+  for (int crash = 0; crash < 210; ++crash) {
+    builder.Start("loop");
+    builder.Tick(kSecondMs);
+    builder["loop"].ending = {2};
+    builder.Tick(kSecondMs);
+  }
+  Serve();
+  const Json view = Ask("overview?find=api");
+  EXPECT_THAT(ColumnOfRows(view["containers"], "state"),
+              UnorderedElementsAre("running", "exited", "exited"));
+  for (const Json& row : view["containers"]) EXPECT_FALSE(row.contains("last_death")) << row;
+  ASSERT_EQ(view["events"].size(), 3);
+  EXPECT_EQ(view["events"][0]["earlier"], 209);
+  EXPECT_EQ(view["events"][1]["earlier"], 0);
+}
+
+TEST_F(PageRoutes, AnImportedNodesHoldersHaveTheirOwnMemoryAtEveryStep) {
+  const TempDir input;
+  std::string text = "time,node,name,container_id,interval_s,memory_bytes\n";
+  for (int minute = 1; minute <= 600; ++minute) {
+    const int64_t time_s = (FloorTo(begin_ms, kHourMs) / kSecondMs) - (60L * (600 - minute));
+    // `fine` restarts within a step, and `coarse` ends early.
+    text += fmt::format("{},old,fine,run{},60,1000Mi\n", time_s, minute > 302);
+    if (minute % 20 == 0 && minute <= 560)
+      text += fmt::format("{},old,coarse,coarse,1200,10Mi\n", time_s);
+  }
+  input.Write("rows.csv", text);
+  ASSERT_EQ(RunProcess(Headroom({"import", input / "rows.csv", "--db", folder / "old.db"})).status,
+            0);
+  Serve();
+  for (const std::string window : {"1d", "4h"}) {
+    const Json holders = Ask("node?node=old&window=" + window)["memory_holders"];
+    ASSERT_EQ(holders.size(), 2);
+    EXPECT_GT(holders[0]["values"].size(), 30);
+    for (const Json& value : holders[0]["values"]) EXPECT_EQ(value, 1000 * kMiB) << window;
+    for (const Json& value : holders[1]["values"]) EXPECT_LE(value, 10 * kMiB) << window;
+  }
+}
+
 }  // namespace
 }  // namespace headroom

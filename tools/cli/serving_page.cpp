@@ -34,10 +34,8 @@ Json AskOverview(const Arguments& arguments, Fleet& fleet, const Recorders& reco
 }
 
 Json AskPeaks(const Arguments& arguments, Fleet& fleet, const Recorders& recorders) {
-  const std::vector<RunPeaks> peaks =
-      QueryPeaks(fleet, recorders.window, NodeSelectionOf(arguments));
-  RequireServable(arguments, peaks.size());
-  return {{"peaks", PeaksJson(peaks)}};
+  return {{"peaks", PeaksJson(QueryPeaks(fleet, recorders.window, NodeSelectionOf(arguments),
+                                         kMostServedRows))}};
 }
 
 Json AskWorkload(const Arguments& arguments, Fleet& fleet, const Recorders& recorders) {

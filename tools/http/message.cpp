@@ -1,5 +1,7 @@
 #include "tools/http/message.h"
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "schema/db/json_columns.h"
@@ -48,8 +50,11 @@ Response Refusal(int status, std::string_view message) {
 }
 
 Response ForItsReader(Response response, std::string_view target, std::string_view accepted_types) {
-  if (response.error.empty() || target.starts_with("/api/") ||
-      !accepted_types.starts_with("text/html")) {
+  // Java's client accepts text/html first, and must still get JSON from the routes for programs.
+  const bool is_for_programs =
+      std::ranges::any_of(std::array{"/api/", "/jmx", "/metrics", "/healthz"},
+                          [&](std::string_view route) { return target.starts_with(route); });
+  if (response.error.empty() || is_for_programs || !accepted_types.starts_with("text/html")) {
     return response;
   }
   const std::string page = RenderRefusalPage(

@@ -173,6 +173,8 @@ Json OverviewJson(const Overview& overview, int64_t at_ms, const std::string& by
   for (const OverviewNode& node : overview.nodes) view["nodes"].push_back(OverviewNodeJson(node));
   view["label_keys"] = overview.label_keys;
   AddEventsJson(view, overview.deaths, kMostPageDeaths, overview.split);
+  auto earlier = overview.earlier_deaths.rbegin();
+  for (Json& death : view["events"]) death["earlier"] = *earlier++;
   return view;
 }
 

@@ -20,6 +20,13 @@ function usualChangeFormat({ labels, runs }) {
   return { slurm: "sbatch", systemd: "systemd" }[runs[0].runtime] ?? "docker";
 }
 
+/** The labels that tell the shown workload from namesakes, which a link may not know of.
+ * @param {Workload} view */
+function scopeOf({ labels }) {
+  const keys = labels.pod && labels.namespace ? ["cluster", "namespace"] : ["cluster", "namespace", "team"];
+  return keys.filter((key) => labels[key]).map((key) => `${key}=${labels[key]}`);
+}
+
 /** A rise stands out, since it means a risk today. @param {Advised} advised */
 function advisedFigures(advised) {
   return html`${advised.scope && html`<h3>${advised.scope}</h3>`}<dl class="figures">${ADVISED_FIGURES.map(([label, key, unit]) => {
@@ -34,7 +41,8 @@ function advisedFigures(advised) {
 /** @param {{address: Address, view: Workload}} props */
 export function Advice({ address, view }) {
   const { end, drifting, repeats } = aboutTheEnd("until", address, view.recorders);
-  const asked = useAnswer({ route: "page/changes", query: { ...workloadQuery(address), window: "14d", ...end },
+  const scope = [...workloadQuery(address).scope, ...scopeOf(view)];
+  const asked = useAnswer({ route: "page/changes", query: { workload: address.workload, scope, window: "14d", ...end },
     drifting, repeats, core_share: 0.0015 });
   /** @type {{workloads: Advised[], changes: Record<string, string>}} */
   const { workloads = [], changes = {} } = asked.answer ?? {};

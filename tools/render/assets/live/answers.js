@@ -11,7 +11,8 @@
  *
  * @typedef {{workload: string, scope?: Record<string, string>}} WorkloadName
  * @typedef {{unix_ms: number, duration_ms: number, kind: string, is_routine: boolean, node: string,
- *            is_fatal_kill: boolean, text: string, run?: WorkloadName & {id: string, name: string}}} PageEvent
+ *            is_fatal_kill: boolean, text: string, earlier?: number,
+ *            run?: WorkloadName & {id: string, name: string}}} PageEvent
  * @typedef {{recorders: Recorders, not_found?: string, events: PageEvent[], events_left_out: number}} View
  *   With `not_found`, a view has only its `recorders`.
  *

@@ -51,15 +51,13 @@ function alertItem({ kind, severity, node, name, workload, container_id, from, t
       <small>${kind.replaceAll("_", " ").replace("oom", "OOM")}, ${when}</small>${words}</a></li>`;
 }
 
-/** One for each container, so that a crash loop does not hide the others.
- * @param {PageEvent[]} deaths Newest first. @param {Address} address */
-function deathItems(deaths, address) {
-  const byName = Map.groupBy(deaths, (death) => JSON.stringify([death.node, death.run?.name]));
-  return [...byName].map(([key, [last, ...earlier]]) => html`
-    <li key=${key} class=${last.kind === "oom_kill" ? "alarm" : "warning"}>
-      <a href=${linkToEvent(last, address)}>
-        <small>${formatTime(last.unix_ms)} on ${last.node}${earlier.length > 0 ? `, and ${earlier.length} earlier` : ""}</small>
-        ${last.text}</a></li>`);
+/** @param {PageEvent} death A container's last. @param {Address} address */
+function deathItem(death, address) {
+  const { node, run, kind, unix_ms, earlier, text } = death;
+  return html`<li key=${run?.id ?? node} class=${kind === "oom_kill" ? "alarm" : "warning"}>
+    <a href=${linkToEvent(death, address)}>
+      <small>${formatTime(unix_ms)} on ${node}${earlier ? `, and ${earlier} earlier` : ""}</small>
+      ${text}</a></li>`;
 }
 
 /** @param {unknown[]} items @param {Address} address */
@@ -94,7 +92,7 @@ export function Attention({ address, view }) {
       </section>
       <section id="deaths">
         <h2>Deaths in this period</h2>
-        ${findingList(deathItems(view.events, address), address)}
+        ${findingList(view.events.map((death) => deathItem(death, address)), address)}
         ${view.events.length === 0 && html`<p class="calm">Nothing was killed, and nothing failed.</p>`}
         ${view.events_left_out > 0 && html`<p class="quiet">And ${counted(view.events_left_out, "earlier one")}: choose an earlier period.</p>`}
       </section>

@@ -64,6 +64,8 @@ function containerRow(row, view, by) {
     <td data-label="CPU cores">${usageBar({ used: row.cpu_cores, limit: row.cpu_limit_cores, unit: "cores",
       limit_state: row.cpu_limit_state, peak: peak?.[2], is_calm: true })}</td>`;
   const peak_bytes = peak && peak[1] !== null ? Math.max(peak[1], row.memory_bytes ?? 0) : null;
+  // A peak above the last limit was under an earlier one.
+  const peak_ratio = ratioOf(peak_bytes, row.memory_limit_bytes);
   return html`<tr key=${row.key} class=${row.state}>
     <td class="name">
       <a href=${linkTo({ ...workloadView(row), container: row.name, node: row.node })}>${row.name}</a>
@@ -73,7 +75,7 @@ function containerRow(row, view, by) {
       ${row.state === "unknown" && html` <span class="chip warning">${unrecordedText(row, view.recorders)}</span>`}
     </td>
     ${figures}
-    <td class="number minor ${toneOf(ratioOf(peak_bytes, row.memory_limit_bytes), 0.8, 0.95)}" data-label="Peak memory">
+    <td class="number minor ${toneOf(peak_ratio !== null && peak_ratio > 1 ? null : peak_ratio, 0.8, 0.95)}" data-label="Peak memory">
       ${peak_bytes === null ? null : formatAmount(peak_bytes, "bytes")}</td>
     <td class="number minor ${toneOf(throttled, 0.05, 0.25)}" data-label="Throttled">
       ${throttled ? formatAmount(throttled, "ratio") : null}</td>
@@ -131,6 +133,8 @@ export function Containers({ address, view }) {
     JSON.stringify([address, address.sort && Boolean(peaks.answer)]));
   const most = Number(address.rows) || FIRST_ROWS;
   const groups = [...new Set(["workload", "pod", "node", "image", "runtime", ...view.label_keys, by, "none"])];
+  const peaks_ms = peaks.answer?.recorders.at_ms;
+  const peaks_lag = recorders.at_ms - peaks_ms > 10000;
   const total = rows.length + view.containers_left_out;
   return html`<section id="containers">
     <header>
@@ -152,6 +156,6 @@ export function Containers({ address, view }) {
       ${most < rows.length ? html`<a id="more" href=${linkWith({ rows: String(most * 4) })}>Show more</a>` : "Search to find the others."}</p>`}
     ${peaks.failure && html`<p class="warning">The peaks are missing or old. ${peaks.failure}</p>`}
     ${rows.length > 0 && html`<p class="quiet footnote">A bar is the last sample against the limit, and its tick the peak of the
-      period. Peaks and throttling are those of the latest run.</p>`}
+      period. Peaks and throttling are those of the latest run${peaks_lag ? `, as of ${formatTime(peaks_ms)}` : ""}.</p>`}
   </section>`;
 }

@@ -54,8 +54,10 @@ export function PostMortem({ address, view: { recorders, events, charts }, run }
   // A death must not wait for the next refresh, so the run's state is a part of the question.
   const asked = useAnswer({ route: "api/v1/why", query: { name: run.id, ...(fixed ?? end) }, drifting: fixed ?? drifting,
     subject: run.id, repeats, core_share: 0.0025, version: `${run.ending?.brief} ${kill?.unix_ms}` });
+  const examined_ms = Date.parse(asked.answer?.to);
+  const lags = !run.ending && !kill && recorders.at_ms - examined_ms > 10000;
   return html`<section id="why">
-    <h2>${run.ending || kill ? "Post-mortem" : "Its last minutes"} <small>run ${run.id.slice(0, 8)}</small></h2>
+    <h2>${run.ending || kill ? "Post-mortem" : "Its last minutes"} <small>run ${run.id.slice(0, 8)}${lags && `, as of ${formatTime(examined_ms)}`}</small></h2>
     ${waitingNote(asked)}
     ${asked.answer && postMortemBody(asked.answer, Boolean(run.ending))}
   </section>`;

@@ -49,7 +49,7 @@ function workloadPanels(steps, has_replicas) {
     { title: "CPU throttling", unit: "ratio", lines: lineOf(steps, "cpu_throttled_ratio", "Periods throttled", "use", COLOURS.orange) },
     ...traffic,
   ];
-  return panels.map((panel) => ({ ...panel, note: has_replicas ? "highest replica" : "" }));
+  return panels.map((panel) => ({ ...panel, note: has_replicas ? `${panel.title === "Memory" ? "fullest" : "highest"} replica` : "" }));
 }
 
 /** @param {WorkloadRun} run @param {Recorders} recorders */
@@ -60,15 +60,18 @@ function stateOf(run, recorders) {
     : html`<span class="warning">${unrecordedText(run, recorders)}</span>`;
 }
 
-/** @param {Workload} view */
-function summaryOf({ recorders, runs, runs_left_out, charts: { columns } }) {
+/** @param {Workload} view @param {boolean} has_replicas */
+function summaryOf({ recorders, runs, runs_left_out, charts: { columns } }, has_replicas) {
   const running = runs.filter((run) => run.state === "running");
   const deaths = runs.filter((run) => run.ending?.is_abnormal).length;
   /** The highest step, against the limit of that time. @param {string} key @param {string} limit_key @param {"bytes" | "cores"} unit */
   const peak = (key, limit_key, unit) => {
     const values = columns[key] ?? [];
     const step = values.lastIndexOf(Math.max(...values.map((value) => value ?? -1)));
-    const limit = columns[limit_key]?.[step] ?? null;
+    const [before = null, after = null] = [step - 1, step].map((index) => columns[limit_key]?.[index]);
+    // A step has only its last limit, which after a resize need not be the one that the peak met.
+    const is_resized = (before !== null && before !== after) || (unit === "bytes" && Number(values[step]) > Number(after));
+    const limit = is_resized ? null : after;
     return html`<span class=${unit === "bytes" ? toneOf(ratioOf(values[step], limit), 0.8, 0.95) : ""}>${formatAmount(values[step], unit)}</span>
       ${limit !== null && html`<small> of ${formatAmount(limit, unit)}</small>`}`;
   };
@@ -77,7 +80,7 @@ function summaryOf({ recorders, runs, runs_left_out, charts: { columns } }) {
     <div class="panel"><dt>At the period's end</dt><dd>${running.length === 0 ? stateOf(runs[0], recorders)
       : html`<span class="good">${running.length > 1 ? `${running.length} running` : "running"}</span><small>${since}</small>`}</dd></div>
     <div class="panel"><dt>Runs</dt><dd>${runs.length + runs_left_out}${deaths > 0 && html`<small class="alarm"> ${deaths} died</small>`}</dd></div>
-    <div class="panel"><dt>Peak memory</dt><dd>${peak("memory_bytes_max", "memory_limit_bytes", "bytes")}</dd></div>
+    <div class="panel"><dt>Peak memory${has_replicas && ", fullest replica"}</dt><dd>${peak("memory_bytes_max", "memory_limit_bytes", "bytes")}</dd></div>
     <div class="panel"><dt>Peak CPU cores</dt><dd>${peak("cpu_cores_max", "cpu_limit_cores", "cores")}</dd></div>
   </dl>`;
 }
@@ -139,7 +142,7 @@ export function WorkloadPage({ address, view }) {
   const postMortem = h(PostMortem, { address, view, run: examined });
   const has_replicas = new Set(runs.map((run) => `${run.node} ${run.name}`)).size > 1;
   return html`${top}
-    ${summaryOf(view)}
+    ${summaryOf(view, has_replicas)}
     ${notable && postMortem}
     ${chartGrid(view, workloadPanels(view.charts, has_replicas))}
     ${!notable && postMortem}
