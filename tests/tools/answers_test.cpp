@@ -144,6 +144,18 @@ TEST_F(Answers, YarnFormatFillsAContainerStatus) {
       R"("container_attributes":{"HOST":"node1","RESOURCE_UTILIZATION":"100,300,50.00"}})");
 }
 
+TEST(PostMortemWords, ThePeakIsSetAgainstTheLimitOfItsOwnTime) {
+  const TempDir folder;
+  HistoryBuilder builder(folder / "a.db");
+  builder.Start("web").limits.memory_bytes = Limit::Own(101 * kMiB);
+  builder.TickFor(kMinuteMs);
+  builder["web"].limits.memory_bytes = Limit::Own(kGiB);
+  builder["web"].values[Metric::kMemory] = 50 * kMiB;
+  builder.TickFor(kMinuteMs);
+  EXPECT_THAT(HeadroomJson({"why", "web", "--db", folder / "a.db"})["findings"].dump(),
+              HasSubstr("Memory reached 100Mi of a limit of 101Mi"));
+}
+
 TEST_F(Answers, PruneRemovesWhatItsDryRunAnnounced) {
   builder.Close();
   const std::string before = ReadFile(file);

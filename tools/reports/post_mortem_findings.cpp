@@ -83,11 +83,25 @@ std::string TasksFinding(const PostMortem& report) {
   return fmt::format("The largest processes under that limit were {}.", Join(largest, ", "));
 }
 
-std::string MemoryFinding(const ContainerStatus& status) {
+// The limit under which memory was last at its highest. A resize may have followed.
+const Limit& MemoryLimitAtPeak(const History& history, const ContainerStatus& status) {
+  const Limit* limit = &status.limits.memory_bytes;
+  std::optional<double> highest_bytes;
+  for (const RunHistory& run : history.runs) {
+    for (const HistoryPoint& point : run.points) {
+      if (point.readings.front().max < highest_bytes) continue;
+      highest_bytes = point.readings.front().max;
+      limit = &run.limits[point.limits].memory_bytes;
+    }
+  }
+  return *limit;
+}
+
+std::string MemoryFinding(const History& history, const ContainerStatus& status) {
   const Summary& summary = status.usage.summary;
   const std::optional<double> highest_bytes = summary.Max(Metric::kMemory);
   if (!highest_bytes) return "Its memory use is unknown.";
-  const Limit& limit = status.limits.memory_bytes;
+  const Limit& limit = MemoryLimitAtPeak(history, status);
   std::string text = "Memory reached " + FormatBytes(*highest_bytes);
   if (limit.in_effect) {
     text += fmt::format(" of {} limit of {}",
@@ -176,11 +190,12 @@ std::vector<std::string> FindingsOf(const PostMortem& report) {
   std::vector<std::string> findings{Headline(report), KillFinding(report), TasksFinding(report)};
   if (report.never_sampled) findings.emplace_back("It died before its first sample.");
   if (const std::optional<ContainerStatus>& status = report.status) {
-    findings.insert(findings.end(),
-                    {VerdictFinding(report, *status), GrowerFinding(report), MemoryFinding(*status),
-                     CompositionFinding(report), CpuFinding(*status),
-                     PressureFinding(status->usage.summary), HighFinding(status->usage.summary),
-                     report.verdict == Verdict::kTaskLimit ? "" : TaskLimitFinding(*status)});
+    findings.insert(
+        findings.end(),
+        {VerdictFinding(report, *status), GrowerFinding(report),
+         MemoryFinding(report.history, *status), CompositionFinding(report), CpuFinding(*status),
+         PressureFinding(status->usage.summary), HighFinding(status->usage.summary),
+         report.verdict == Verdict::kTaskLimit ? "" : TaskLimitFinding(*status)});
   }
   findings.push_back(RestartFinding(report));
   std::erase(findings, "");
