@@ -55,8 +55,8 @@ std::optional<uint64_t> IntegerOf(double number, uint8_t flags) {
 // A NULL repeats the number before it, or else the first, so that it adds no difference.
 std::optional<Integers> IntegersOf(const ChunkColumn& column, uint8_t flags) {
   Integers integers(column.numbers.size());
-  auto source = static_cast<size_t>(std::find(column.is_null.begin(), column.is_null.end(), false) -
-                                    column.is_null.begin());
+  size_t source = 0;
+  while (column.is_null[source]) ++source;
   for (size_t row = 0; row < integers.size(); ++row) {
     if (!column.is_null[row]) source = row;
     const std::optional<uint64_t> integer = IntegerOf(column.numbers[source], flags);

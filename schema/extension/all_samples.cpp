@@ -139,7 +139,7 @@ class UnpackedSamples::Scan {
     return entry->second;
   }
 
-  bool IsWanted(int64_t series_id) { return !name_ || NameOf(series_id) == *name_; }
+  bool IsWanted(int64_t series_id) { return !name_ || name_ == NameOf(series_id); }
 
   // Binds the least range of the slot's row ids that has all runs of the wanted name.
   void StartOnWanted(SqlStatement& rows, int64_t slot) {

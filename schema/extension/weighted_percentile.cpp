@@ -52,15 +52,15 @@ void AddWeightedValue(sqlite3_context* context, int /*count*/, sqlite3_value** a
 
 // The least value with that share of the weight at or below it, as in `headroom status`.
 void GivePercentile(sqlite3_context* context) {
-  auto** state = static_cast<WeightedValues**>(sqlite3_aggregate_context(context, 0));
+  const auto* state = static_cast<WeightedValues* const*>(sqlite3_aggregate_context(context, 0));
   const std::unique_ptr<WeightedValues> all(state == nullptr ? nullptr : *state);
   if (!all) return;
   std::ranges::sort(all->values);
-  long double total = 0;
+  double total = 0;
   for (const auto& [value, weight] : all->values) total += weight;
   // Weights such as 0.1 are not exact, and their sum must not fall a rounding error short.
-  const long double wanted = total * all->percent / 100 * (1 - 1e-12L);
-  long double below = 0;
+  const double wanted = total * all->percent / 100 * (1 - 1e-12);
+  double below = 0;
   for (const auto& [value, weight] : all->values) {
     below += weight;
     if (below < wanted) continue;

@@ -153,7 +153,7 @@ TEST_F(PageRoutes, ANodesHoldersAddUpAcrossARestartAndLeaveAGapEmpty) {
 
 TEST_F(PageRoutes, TheReplicaNearestItsLimitIsShownThoughAnotherIsLarger) {
   for (const auto& [name, used_mib, limit_mib] :
-       {std::tuple("large", 1000, 4000), {"full", 199, 200}}) {
+       {std::tuple("large", 1000.0, 4000.0), {"full", 199.0, 200.0}}) {
     HistoryBuilder::Run& run = StartReplica(name, "api:1");
     run.values[Metric::kMemory] = used_mib * kMiB;
     run.limits.memory_bytes = Limit::Own(limit_mib * kMiB);

@@ -122,6 +122,32 @@ TEST_F(PackedAnswers, ADamagedChunkCostsOnlyItsSamplesAndIsNamed) {
   EXPECT_EQ(Ask("merged.db", of_web).out, Ask("rows.db", of_web).out);
 }
 
+TEST(PackedAlerts, AnOldEpisodeIsFoundInALongWindowAndToTheSampleInAShortOne) {
+  const TempDir folder;
+  HistoryBuilder builder(folder / "a.db");
+  builder.Start("web");
+  builder.TickFor(kHourMs + (2 * kMinuteMs), kMinuteMs);
+  builder["web"].values[Metric::kMemoryPressure] = 0.9;
+  builder.TickFor(kHourMs, kMinuteMs);
+  builder["web"].values[Metric::kMemoryPressure] = 0;
+  builder.TickFor(kHourMs, kMinuteMs);
+  builder.TickFor(3 * kDayMs, kHourMs);
+  const auto alerts = [&](const std::string& until) {
+    return HeadroomJson({"alerts", "--db", folder / "a.db", "--since=2026-03-01T00:00Z", "--until",
+                         until})["alerts"];
+  };
+  const Json from_rollups = alerts("2026-03-04T03:00Z");
+  const Json from_samples = alerts("2026-03-01T03:00Z");
+  ASSERT_EQ(from_rollups.size(), 1);
+  ASSERT_EQ(from_samples.size(), 1);
+  EXPECT_EQ(from_rollups[0]["kind"], "memory_pressure");
+  const auto minute_of = [](const Json& alert) {
+    return std::stoi(alert["from"].get<std::string>().substr(14, 2));
+  };
+  EXPECT_EQ(minute_of(from_rollups[0]) % 5, 0);
+  EXPECT_NE(minute_of(from_samples[0]) % 5, 0);
+}
+
 class PackedImports : public ImportFixture {
  protected:
   // Rows `first` to `last` of a container, each `step_s` after the one before.

@@ -152,7 +152,8 @@ TEST_F(SqlQueries, TheExtensionGivesAStockSqliteTheSameRows) {
   GTEST_SKIP() << "a stock sqlite3 cannot load instrumented code";
 #endif
   const auto ask = [](const std::string& file, const std::string& sql) {
-    return RunProcess({"sqlite3", "-readonly", file, ".load " HEADROOM_EXTENSION, sql});
+    return RunProcess(
+        {"sqlite3", "-readonly", file, std::string(".load ") + HEADROOM_EXTENSION, sql});
   };
   const std::string rest = "samples ORDER BY unix_ms, name";
   EXPECT_EQ(ask(dir_ / "fleet/a.db", "SELECT * FROM all_" + rest).out,

@@ -71,10 +71,10 @@ void PrintQueryTimes(const std::string& file) {
                                             "--at", ten_days_back, "--format", "json"});
   print("status of all, ten days back",
         {HEADROOM_BINARY, "status", "--db", file, "--at", ten_days_back});
-  print("sql, p95 of one container, 14 days",
-        {HEADROOM_BINARY, "sql", "--db", file,
-         "select weighted_percentile(cpu_cores, interval_s, 95) from all_samples"
-         " where name = 'service-7'"});
+  const std::string p95_sql =
+      "select weighted_percentile(cpu_cores, interval_s, 95) from all_samples"
+      " where name = 'service-7'";
+  print("sql, p95 of one container, 14 days", {HEADROOM_BINARY, "sql", "--db", file, p95_sql});
   print("sqlite3, mean CPU by name, 5 minutes",
         {"sqlite3", "-readonly", file,
          fmt::format("select name, avg(cpu_cores) from samples where time > datetime('{}','-5 "
