@@ -4,7 +4,10 @@ include(GoogleTest)
 headroom_library(test_support tests/support service queries push GTest::gmock)
 target_compile_definitions(test_support PUBLIC
   HEADROOM_BINARY="$<TARGET_FILE:headroom>" HEADROOM_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-  HEADROOM_EXTENSION="$<TARGET_FILE:loadable>" $<$<BOOL:${HEADROOM_SANITIZE}>:HEADROOM_SANITIZED>)
+  HEADROOM_EXTENSION="$<TARGET_FILE:loadable>")
+if(HEADROOM_SANITIZE)
+  target_compile_definitions(test_support PUBLIC HEADROOM_SANITIZED)
+endif()
 
 # The tests themselves gain nothing from optimisation, which would triple their compile time.
 target_compile_options(test_support PRIVATE -O0)
