@@ -56,6 +56,9 @@ void Migrate(Connection& connection, const fs::path& file) {
     return;
   // This has no effect once a table exists, or in WAL mode.
   if (format == 0) connection.RunScript("PRAGMA auto_vacuum = INCREMENTAL");
+  // A backup is not in WAL mode. A kill would leave it half changed, beside a journal that only a
+  // writer can roll back.
+  if (format > 0) connection.RunScript("PRAGMA journal_mode = WAL");
   connection.RunScript("PRAGMA synchronous = FULL");
   Transaction transaction(connection);
   DropViews(connection);

@@ -73,7 +73,8 @@ TEST_P(KilledRecorder, FiftyKillsLeaveWholeTicksThatCountOnce) {
   EXPECT_GT(ExamineFile(file).packed.rows, 0);
 }
 
-// `prune` migrates the file, and then packs it.
+// `prune` migrates the file, and then packs it. Like a backup, the file is not in WAL mode at
+// first.
 TEST_F(Endurance, KillsWhileFormat1IsMigratedAndPackedLoseNoSample) {
   const std::string original = folder / "original.db";
   {
@@ -89,12 +90,15 @@ TEST_F(Endurance, KillsWhileFormat1IsMigratedAndPackedLoseNoSample) {
   const auto whole_time = std::chrono::steady_clock::now() - began;
   constexpr int kKills = 12;
   for (int kill = 0; kill < kKills; ++kill) {
-    for (const char* ending : {"", "-wal", "-shm"}) std::filesystem::remove(file + ending);
+    for (const char* ending : {"", "-wal", "-shm", "-journal"})
+      std::filesystem::remove(file + ending);
     std::filesystem::copy_file(original, file);
     Process pruning(prune);
     std::this_thread::sleep_for(whole_time * kill / kKills);
     pruning.Stop(SIGKILL);
-    ASSERT_EQ(RunProcess(prune).status, 0) << kill;
+    ASSERT_THAT(ExamineFile(file).faults, IsEmpty()) << kill;
+    const Finished again = RunProcess(prune);
+    ASSERT_EQ(again.status, 0) << again.err;
     const FileHealth health = ExamineFile(file);
     ASSERT_THAT(health.faults, IsEmpty()) << kill;
     EXPECT_EQ(health.tiers.at(0).rows, 21 * 12) << kill;
