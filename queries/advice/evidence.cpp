@@ -15,7 +15,6 @@ void AddKillsOfRun(const SlicedRun& run, int64_t up_to_ms, Evidence& evidence) {
   for (const auto& [unix_ms, kill] : run.kills) {
     if (unix_ms > up_to_ms) break;
     evidence.oom_kills += kill.count;
-    evidence.killed_at_parents_limit = evidence.killed_at_parents_limit || kill.at_parents_limit;
     RaiseIfKnown(evidence.highest_fatal_limit_bytes, kill.highest_limit_bytes);
     RaiseIfKnown(evidence.spike_bytes, kill.victim_bytes);
     if (kill.own_limit_bytes > evidence.killed_at_bytes) {

@@ -50,7 +50,6 @@ struct Evidence {
   double oom_kills = 0;
   std::optional<double> killed_at_bytes;  // The highest limit of its own at which it was killed.
   bool is_kill_inferred = false;          // No kill at that limit is certain.
-  bool killed_at_parents_limit = false;
   std::optional<double> highest_fatal_limit_bytes;  // Its own or not.
   // The highest use that is far above what its limits or its machine allowed, and that bound.
   struct Excess {

@@ -95,12 +95,11 @@ void AddLoggedKill(const StoredEvent& event, const Run& run, SlicedRun& sliced, 
   const Json whose_limit = detail.value("limit", Json());
   const std::optional<double> limit_bytes = number("/memory_limit_bytes");
   kill.count += number("/kills").value_or(1);
-  kill.at_parents_limit = whose_limit == "parent";
   kill.inferred = detail.value("inferred", Json()) == true;
   RaiseIfKnown(kill.victim_bytes, number("/victim/rss_bytes"));
   const LimitRange then =
       RangeOfLimit(run, &Limits::memory_bytes, {event.unix_ms - 1, event.unix_ms});
-  if (kill.at_parents_limit) {
+  if (whose_limit == "parent") {
     RaiseIfKnown(kill.highest_limit_bytes, then.highest ? then.highest : limit_bytes);
   } else if (whose_limit.is_null() || whose_limit == "own") {
     RaiseIfKnown(kill.own_limit_bytes, limit_bytes ? limit_bytes : then.lowest_own);

@@ -36,7 +36,6 @@ struct KillOfRun {
   // The highest limit that may have been in effect then. Absent for a kill by the host.
   std::optional<double> highest_limit_bytes;
   std::optional<double> victim_bytes;
-  bool at_parents_limit = false;
   bool inferred = false;  // It was the only suspect, but nothing named it.
 };
 

@@ -32,6 +32,21 @@ std::vector<std::string> FoldersIn(const Directory& cgroup) {
   return names;
 }
 
+// The CPU behind a v2 weight of the kubelet's. About 26 millicores share each weight, and reserves
+// are round figures, so this is the roundest of them. Nothing for the kernel's default weight.
+std::optional<double> CoresOfKubeletWeight(int64_t weight) {
+  if (weight == 100 || weight < 2 || weight >= 10'000) return std::nullopt;
+  const auto weight_of = [](int64_t millicores) {
+    return 1 + (((millicores * 1024 / 1000) - 2) * 9999 / 262'142);
+  };
+  const int64_t middle_millicores = ((2 * weight - 1) * 262'142 / 9999 / 2 + 2) * 1000 / 1024;
+  for (const int64_t step : {1000, 100, 50, 10}) {
+    const int64_t millicores = (middle_millicores + step / 2) / step * step;
+    if (weight_of(millicores) == weight) return static_cast<double>(millicores) / 1000;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<PodPlace> PodPlaceOf(std::string_view path) {
@@ -110,19 +125,6 @@ bool Kubepods::HasPodLevelLimit(const PodCgroup& pod) const {
     if (limit_bytes && ReadMemoryLimitBytes(cgroup.Below(name)) == limit_bytes) ++with_whole_limit;
   }
   return with_whole_limit > 1;
-}
-
-std::optional<double> CoresOfKubeletWeight(int64_t weight) {
-  if (weight == 100 || weight < 2 || weight >= 10'000) return std::nullopt;
-  const auto weight_of = [](int64_t millicores) {
-    return 1 + (((millicores * 1024 / 1000) - 2) * 9999 / 262'142);
-  };
-  const int64_t middle_millicores = ((2 * weight - 1) * 262'142 / 9999 / 2 + 2) * 1000 / 1024;
-  for (const int64_t step : {1000, 100, 50, 10}) {
-    const int64_t millicores = (middle_millicores + step / 2) / step * step;
-    if (weight_of(millicores) == weight) return static_cast<double>(millicores) / 1000;
-  }
-  return std::nullopt;
 }
 
 }  // namespace headroom

@@ -46,8 +46,4 @@ class Kubepods {
   Directory cpu_;  // The same as memory_ on cgroup v2.
 };
 
-// The CPU behind a v2 weight of the kubelet's. About 26 millicores share each weight, and reserves
-// are round figures, so this is the roundest of them. Nothing for the kernel's default weight.
-std::optional<double> CoresOfKubeletWeight(int64_t weight);
-
 }  // namespace headroom

@@ -10,9 +10,10 @@ namespace {
 // back of more than this, it was the earlier time that was wrong, and waiting could take years.
 constexpr int64_t kLongestRepeatMs = kHourMs;
 
-}  // namespace
-
+// The NaN that tells a receiver that a series has ended.
 double StaleMarker() { return std::bit_cast<double>(uint64_t{0x7ff0000000000002}); }
+
+}  // namespace
 
 Streams::Stream Streams::Begin(const SeriesGroup& group) {
   return {{group.labels, std::vector<std::vector<SeriesPoint>>(group.values.size())},

@@ -14,9 +14,6 @@ struct SeriesPoint {
   double value = 0;
 };
 
-// The NaN that tells a receiver that a series has ended.
-double StaleMarker();
-
 // The unsent points of one group's series.
 struct PointsOfGroup {
   std::shared_ptr<const Labels> labels;

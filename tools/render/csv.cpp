@@ -22,6 +22,16 @@ void CollectPaths(const Json& object, Path& path, std::vector<Path>& paths) {
   }
 }
 
+// Text that a spreadsheet would run as a formula gets an apostrophe before it.
+std::string CsvField(const Json& value) {
+  if (value.is_null()) return "";
+  if (value.is_number() || value.is_boolean()) return value.dump();
+  std::string text = Printable(value.is_string() ? value.get<std::string>() : DumpJson(value));
+  if (Trim(text).find_first_of("=+-@") == 0) text.insert(0, "'");
+  if (text.find_first_of(",;\"") == std::string::npos) return text;
+  return '"' + ReplaceAll(text, "\"", "\"\"") + '"';
+}
+
 std::string FieldAt(const Json& row, const Path& path) {
   const Json* value = &row;
   for (const std::string& key : path) {
@@ -33,15 +43,6 @@ std::string FieldAt(const Json& row, const Path& path) {
 }
 
 }  // namespace
-
-std::string CsvField(const Json& value) {
-  if (value.is_null()) return "";
-  if (value.is_number() || value.is_boolean()) return value.dump();
-  std::string text = Printable(value.is_string() ? value.get<std::string>() : DumpJson(value));
-  if (Trim(text).find_first_of("=+-@") == 0) text.insert(0, "'");
-  if (text.find_first_of(",;\"") == std::string::npos) return text;
-  return '"' + ReplaceAll(text, "\"", "\"\"") + '"';
-}
 
 CsvColumns::CsvColumns(const Json& blank_row) {
   Path root;

@@ -8,7 +8,8 @@
 namespace headroom {
 
 // JSON objects as RFC 4180 CSV, with the columns of `blank_row`. Nested objects are spread out:
-// usage.cpu_cores.mean becomes cpu_cores_mean. `labels` and `detail` stay JSON text.
+// usage.cpu_cores.mean becomes cpu_cores_mean. `labels` and `detail` stay JSON text. No field can
+// run as a formula in a spreadsheet.
 class CsvColumns {
  public:
   explicit CsvColumns(const Json& blank_row);
@@ -19,8 +20,5 @@ class CsvColumns {
  private:
   std::vector<std::vector<std::string>> paths_;
 };
-
-// One field. Text that a spreadsheet would run as a formula gets an apostrophe before it.
-std::string CsvField(const Json& value);
 
 }  // namespace headroom

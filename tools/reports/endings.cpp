@@ -28,8 +28,7 @@ std::vector<std::string> CausesOf(const Ending& ending) {
   return causes;
 }
 
-}  // namespace
-
+// "exit code 137 (SIGKILL)"
 std::string DescribeExitCode(int64_t code) {
   static const std::map<int64_t, std::string> of_yarn{
       {-100, "aborted"},
@@ -48,6 +47,8 @@ std::string DescribeExitCode(int64_t code) {
   return fmt::format("exit code {}{}", code,
                      signal == nullptr ? "" : fmt::format(" (SIG{})", signal));
 }
+
+}  // namespace
 
 std::string BriefEnding(const Ending& ending) {
   const std::vector<std::string> causes = CausesOf(ending);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 
 #include "queries/read/selection.h"
@@ -10,8 +9,6 @@ namespace headroom {
 
 // How every answer tells the end of a run.
 
-// "exit code 137 (SIGKILL)"
-std::string DescribeExitCode(int64_t code);
 // For a table's cell: "OOM-killed (a guess)", "evicted" or "exited 3".
 std::string BriefEnding(const Ending& ending);
 // All that is known, with the scheduler's words. Empty if nothing is.

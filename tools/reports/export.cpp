@@ -53,7 +53,7 @@ std::string_view ExportedNameOf(const MetricInfo& info) {
   return info.name.empty() ? info.total_name : info.name;
 }
 
-// Harmless in a terminal and in a spreadsheet, like CsvField, but also reversible: `import` takes
+// Harmless in a terminal and in a spreadsheet, like CsvColumns, but also reversible: `import` takes
 // off one apostrophe, and reads \xNN where NN is a space, a backslash or not printable ASCII.
 std::string GuardedCell(std::string_view text) {
   std::string cell;
