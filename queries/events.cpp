@@ -36,6 +36,11 @@ std::vector<RecordedEvent> QueryEvents(Fleet& fleet, const Window& window,
   return events;
 }
 
+bool IsRoutine(const RecordedEvent& event) {
+  return event.kind == "start" ||
+         (event.kind == "exit" && !(event.container && event.container->ending.is_abnormal()));
+}
+
 bool IsFatalKill(const RecordedEvent& event) {
   if (event.kind != "oom_kill" || !event.container) return false;
   const Container& run = *event.container;

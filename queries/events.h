@@ -23,6 +23,8 @@ std::vector<RecordedEvent> QueryEvents(Fleet& fleet, const Window& window,
                                        const Selection& selection,
                                        const std::vector<std::string>& kinds);
 
+// A start, or an exit that is not known to be abnormal.
+bool IsRoutine(const RecordedEvent& event);
 // Whether an oom_kill is known to have ended its run, which may have survived earlier ones.
 bool IsFatalKill(const RecordedEvent& event);
 

@@ -36,6 +36,9 @@ class LineFit {
   double together_ = 0;
 };
 
+// The least R squared of a steady rise. A single step in the middle of a series already has 0.75.
+inline constexpr double kSteadyRiseRSquared = 0.85;
+
 // Student's t for a two-sided 95% interval; within 2% from three degrees of freedom.
 inline double StudentT(double freedom) {
   return 1.96 + (2.37 / freedom) + (3.9 / (freedom * freedom));

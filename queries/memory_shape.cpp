@@ -15,8 +15,6 @@ using Kind = MemoryShape::Kind;
 using MemoryPoints = std::span<const MemoryPoint>;
 
 constexpr size_t kFewestPoints = 5;
-// A single step in the middle of a series fits a line with an R squared of 0.75.
-constexpr double kStraightEnough = 0.85;
 constexpr double kLeastLeakShare = 0.2;
 constexpr double kLeastFatalLeakShare = 0.1;
 // After a level period, a shorter rise is a spike.
@@ -59,7 +57,7 @@ bool IsStraight(MemoryPoints points) {
   LineFit line;
   for (const MemoryPoint& point : points)
     line.Add(ToSeconds(point.unix_ms - points[0].unix_ms), point.bytes);
-  return line.Slope() > 0 && line.RSquared() >= kStraightEnough;
+  return line.Slope() > 0 && line.RSquared() >= kSteadyRiseRSquared;
 }
 
 std::optional<MemoryShape> AsLeak(MemoryPoints points, double least_share) {

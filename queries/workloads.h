@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <deque>
 #include <map>
 #include <string>
@@ -8,6 +9,10 @@
 #include "queries/read/catalogue.h"
 
 namespace headroom {
+
+// Where no exit code tells, a pause this long between two runs means a job on a schedule, and a
+// shorter one a restart. Kubernetes backs off for at most five minutes.
+inline constexpr int64_t kScheduledPauseMs = 10 * kMinuteMs;
 
 // One workload, as apart from others of its name.
 struct WorkloadKey {

@@ -118,7 +118,6 @@ LastSeen TodaysRun(const std::vector<LastSeen>& runs, int64_t newest_ms) {
 // Replicas that stop together are no job, and nor is a crash loop. So a run counts only if it began
 // after the one before had ended; without an exit code, well after.
 int64_t CountJobRuns(std::vector<LastSeen> runs, int64_t up_to_ms) {
-  constexpr int64_t kScheduledPauseMs = 10 * kMinuteMs;
   std::ranges::sort(runs, {}, [](const LastSeen& seen) { return seen.run->life; });
   int64_t count = 0;
   int64_t bursts = 0;

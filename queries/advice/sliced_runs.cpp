@@ -190,13 +190,12 @@ void FindBursts(Fleet& fleet, const std::deque<Run>& runs, SlicedRuns& all) {
       sliced.push_back(&run);
     }
   }
-  constexpr int64_t kShortestPauseMs = 10 * kMinuteMs;
   std::vector<std::pair<int64_t, int64_t>> bursts(sparse.size(), {kAllTime.from_ms, 0});
   const Window& window = all.plan.window;
   Scan(fleet, Subject::kContainer, {window, {{Tier::kRaw, window}}}, sparse,
        {{{Metric::kMemory}}, [&](const ScanRow& row) {
           auto& [end_ms, rows] = bursts[row.index];
-          rows = row.span().from_ms - end_ms < kShortestPauseMs ? rows + 1 : 1;
+          rows = row.span().from_ms - end_ms < kScheduledPauseMs ? rows + 1 : 1;
           end_ms = row.end_ms;
           std::vector<int64_t>& ends_ms = sliced[row.index]->burst_ends_ms;
           if (rows > 2) ends_ms.pop_back();

@@ -11,8 +11,6 @@
 namespace headroom {
 namespace {
 
-// A single step in the middle of a series fits a line with an R squared of 0.75.
-constexpr double kSteadyGrowthRSquared = 0.85;
 constexpr double kFewestGrowthSteps = 6;
 // Any program grows while it starts.
 constexpr int64_t kShortestGrowthMs = 10 * kMinuteMs;
@@ -21,14 +19,14 @@ constexpr int64_t kWarmUpMs = kHourMs;
 constexpr int64_t kWarmUpReach = 6;
 constexpr double kLeastGrowthShare = 0.1;
 constexpr double kLeastGrowthBytes = 8 * kMiB;
-// Without an exit code, a longer pause means a schedule. Kubernetes backs off for five minutes.
-constexpr int64_t kLongestRestartPauseMs = 10 * kMinuteMs;
 
+// Says when one run will meet its limit, from fits that the scan made without keeping its points.
+// FindMemoryGrowth sizes a whole workload instead, from the hourly or daily peaks of all its runs.
 std::optional<Risk::Growth> SteadyGrowthOf(const RunTrack& run, int64_t to_ms) {
   for (const auto& [line, span] : run.growth) {
     const double grown_bytes = line.Slope() * static_cast<double>(span.length_ms());
     if (line.count() < kFewestGrowthSteps || span.length_ms() < kShortestGrowthMs ||
-        line.RSquared() < kSteadyGrowthRSquared ||
+        line.RSquared() < kSteadyRiseRSquared ||
         grown_bytes < std::max(kLeastGrowthBytes, kLeastGrowthShare * line.At(0))) {
       continue;
     }
@@ -58,7 +56,7 @@ double RestartsAmong(const std::vector<const RunTrack*>& by_start) {
     const bool gave_way = before.ended_ms && (!after.ended_ms || before.ended_ms < after.ended_ms);
     const int64_t pause_ms = after.identity.started_ms.value_or(0) - before.ended_ms.value_or(0);
     const bool failed =
-        before.ending.exit_code ? before.ending.exit_code != 0 : pause_ms <= kLongestRestartPauseMs;
+        before.ending.exit_code ? before.ending.exit_code != 0 : pause_ms <= kScheduledPauseMs;
     if (gave_way && (before.ending.oom_killed || failed)) restarts += 1;
   }
   // The runtime also counts the runs that were too short to be seen.
@@ -78,7 +76,7 @@ Risk::Urgency UrgencyOf(const Risk& risk, const std::vector<const RunTrack*>& by
   const Container& newest = *by_start.back()->container;
   // A crash loop is between two runs for most of its time.
   const bool is_looping = risk.restarts &&
-                          to_ms - newest.ended_ms.value_or(to_ms) <= kLongestRestartPauseMs &&
+                          to_ms - newest.ended_ms.value_or(to_ms) <= kScheduledPauseMs &&
                           is_recent(newest.identity.started_ms.value_or(0));
   if (!risk.running && !is_looping) return kPast;
   const bool is_short = !risk.is_limit_raised && (risk.oom_kills || risk.memory_used_ratio);

@@ -171,7 +171,7 @@ int64_t NodeStepMs(Fleet& fleet, const Node& node, const Window& window) {
 }  // namespace
 
 NodeView QueryNodeView(Fleet& fleet, const Recorders& recorders, const std::string& name) {
-  const Window window{std::min(recorders.window.from_ms, recorders.at_ms), recorders.at_ms};
+  const Window window = recorders.SampledWindow();
   std::deque<Node> nodes = CatalogueNodes(fleet, {window});
   const auto place = std::ranges::find(nodes, name, &Node::name) - nodes.begin();
   if (place == std::ssize(nodes)) {
@@ -191,10 +191,8 @@ NodeView QueryNodeView(Fleet& fleet, const Recorders& recorders, const std::stri
   NodeView view{.charts = {step_ms}, .events = QueryEvents(fleet, window, selection, {})};
   AddHolders(fleet, plan, grid, nodes[place], RunsThatAddUp(CatalogueRuns(fleet, plan, selection)),
              AddMachine(fleet, plan, grid, nodes[place], view.charts), view);
-  std::erase_if(view.events, [&](const RecordedEvent& event) {
-    return event.node != name || event.kind == "start" ||
-           (event.kind == "exit" && !(event.container && event.container->ending.is_abnormal()));
-  });
+  std::erase_if(view.events,
+                [&](const RecordedEvent& event) { return event.node != name || IsRoutine(event); });
   return view;
 }
 

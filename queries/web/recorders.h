@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -36,6 +37,9 @@ struct Recorders {
   bool is_recording = false;
   std::vector<RecordedNode> nodes;  // By name, without those that began after the period.
   std::vector<UnreadableFile> unreadable;
+
+  // The window, cut off at the newest sample.
+  [[nodiscard]] Window SampledWindow() const { return {std::min(window.from_ms, at_ms), at_ms}; }
 };
 
 // Unlike a command, it does not wait a minute for a node that is behind: it names the node.

@@ -121,7 +121,7 @@ bool WorkloadChoice::Takes(const Container& container) const {
 
 WorkloadView QueryWorkloadView(Fleet& fleet, const Recorders& recorders,
                                const WorkloadChoice& choice) {
-  const Window window{std::min(recorders.window.from_ms, recorders.at_ms), recorders.at_ms};
+  const Window window = recorders.SampledWindow();
   const std::deque<Run> runs = CatalogueRuns(
       fleet, {window}, {.accepts = [&](const Container& run) { return choice.IsOfWorkload(run); }},
       RunsWanted::kLivingOrWithEvents);

@@ -50,11 +50,6 @@ Json PageEndingJson(const Container& run) {
           {"is_abnormal", run.ending.is_abnormal()}};
 }
 
-bool IsRoutine(const RecordedEvent& event) {
-  return event.kind == "start" ||
-         (event.kind == "exit" && !(event.container && event.container->ending.is_abnormal()));
-}
-
 // Newest first. Of too many, the routine ones go first, and then the oldest.
 void AddEventsJson(Json& view, const std::vector<RecordedEvent>& events, size_t most,
                    const WorkloadSplit& split = {}) {
