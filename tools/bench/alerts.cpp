@@ -1,13 +1,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
-#include <numeric>
 #include <span>
 #include <utility>
 
 #include "queries/alerts/growth.h"
+#include "queries/line_fit.h"
 #include "tools/bench/benchmarks.h"
 #include "tools/bench/trace.h"
 
@@ -56,19 +55,9 @@ AlarmRule PredictLinear(int for_rows) {
       const UsedShares hour(
           std::ranges::upper_bound(rows, last->unix_ms - kHourMs, {}, &UsedShare::unix_ms),
           last + 1);
-      const auto sum = [&](int time_power, int ratio_power) {
-        return std::accumulate(
-            hour.begin(), hour.end(), 0.0, [&](double total, const UsedShare& row) {
-              return total + (std::pow(ToSeconds(row.unix_ms - last->unix_ms), time_power) *
-                              std::pow(row.ratio, ratio_power));
-            });
-      };
-      const double count = sum(0, 0);
-      const double slope = count < 2 ? 0
-                                     : (sum(1, 1) - (sum(1, 0) * sum(0, 1) / count)) /
-                                           (sum(2, 0) - (sum(1, 0) * sum(1, 0) / count));
-      in_a_row =
-          ((sum(0, 1) - (slope * sum(1, 0))) / count) + (slope * 4 * 3600) > 1 ? in_a_row + 1 : 0;
+      LineFit line;
+      for (const UsedShare& row : hour) line.Add(ToSeconds(row.unix_ms - last->unix_ms), row.ratio);
+      in_a_row = line.At(ToSeconds(4 * kHourMs)) > 1 ? in_a_row + 1 : 0;
       firing.push_back(in_a_row > for_rows);
     }
     return firing;
