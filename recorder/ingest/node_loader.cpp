@@ -4,33 +4,25 @@
 
 #include <cmath>
 
-#include "recorder/ingest/run_writer.h"
 #include "recorder/ingest/tick_loader.h"
-#include "recorder/store/event_log.h"
 #include "recorder/store/node_register.h"
-#include "schema/db/limits_row.h"
 #include "schema/db/totals_row.h"
 
 namespace headroom {
 namespace {
 
-struct LoadedNode {
-  int64_t row = 0;
+struct LoadedNode : NodeEntry {
   Window held{-1, -1};  // The times of its first and last sample in the file.
-  std::optional<int64_t> version;
-  Capacity capacity;
   Summary gain;
   Window seen;
 };
 
 LoadedNode OpenNode(Connection& db, const std::string& name) {
-  LoadedNode node{.row = EnterNode(db, name)};
+  LoadedNode node{OpenNodeEntry(db, name)};
   if (Cursor held = db.Query("SELECT first_ms, last_ms FROM _node_total WHERE id = ?", node.row);
       held.Next()) {
     node.held = {held.Int(0), held.Int(1)};
   }
-  node.version = LatestVersion(db, Subject::kNode, node.row);
-  if (node.version) node.capacity = ReadCapacity(db, node.row, *node.version);
   return node;
 }
 
@@ -57,13 +49,8 @@ void FollowCapacity(Connection& db, const StagedRow& row, int64_t from_ms, Loade
   // A machine's cores are known only from its second sample on.
   const bool was_known = node.capacity.total_memory_bytes && node.capacity.total_cpu_cores;
   if (was_known && !(capacity.total_memory_bytes && capacity.total_cpu_cores)) return;
-  if (was_known) {
-    InsertEvent(db, {0, row.unix_ms, node.row}, {}, "node_resize",
-                ChangedFields(node.capacity.Fields(), capacity.Fields()));
-  }
-  node.version = node.version.value_or(-1) + 1;
-  node.capacity = capacity;
-  InsertCapacity(db, node.row, *node.version, from_ms, capacity);
+  if (was_known) InsertNodeResize(db, node, capacity, row.unix_ms);
+  AddCapacityVersion(db, node, capacity, from_ms);
 }
 
 }  // namespace
@@ -84,9 +71,8 @@ void LoadStagedNodes(Connection& db, Staging& staging, ImportResult& result) {
     const int64_t from_ms = row.unix_ms - sample.interval_ms;
     FollowCapacity(db, row, from_ms, node);
     const int64_t version = node.version.value_or(0);
-    // Time stamps jitter, which is no hole.
     const bool follows_on =
-        node.gain.samples > 0 && (from_ms - node.seen.to_ms) * 4 <= sample.interval_ms;
+        node.gain.samples > 0 && FollowsWithoutGap(node.seen.to_ms, {from_ms, row.unix_ms});
     ticks.Add(row,
               {node.row,
                follows_on ? node.seen.to_ms : from_ms,

@@ -26,14 +26,6 @@ void EndRun(Connection& db, int64_t node, int64_t container, int64_t ended_ms,
 
 }  // namespace
 
-int64_t EnterNode(Connection& db, const std::string& name) {
-  if (const std::optional<int64_t> row = db.Int("SELECT id FROM _node WHERE name = ?", name)) {
-    return *row;
-  }
-  db.Run("INSERT INTO _node (name) VALUES (?)", name);
-  return db.last_insert_id();
-}
-
 RunWriter::RunWriter(Connection& db, const Staging& staging, size_t series)
     : db_(db), staging_(staging), container_(staging.containers()[series]) {
   Cursor known = db.Query(
@@ -109,8 +101,7 @@ void RunWriter::FollowLimits(const StagedRow& row, int64_t from_ms, bool was_awa
 int64_t RunWriter::Follow(const StagedRow& row, const Sample& sample) {
   const int64_t unix_ms = row.unix_ms;
   int64_t from_ms = unix_ms - sample.interval_ms;
-  // Time stamps jitter, which is no hole.
-  const bool follows_on = version_ >= 0 && (from_ms - last_ms_) * 4 <= sample.interval_ms;
+  const bool follows_on = version_ >= 0 && FollowsWithoutGap(last_ms_, {from_ms, unix_ms});
   if (follows_on) from_ms = last_ms_;
   const bool was_away = !follows_on && (switched_off_ || ended_);
   if (ended_) Resume();

@@ -3,15 +3,11 @@
 #include <cstdint>
 #include <optional>
 #include <set>
-#include <string>
 
 #include "recorder/ingest/staging.h"
 #include "schema/db/connection.h"
 
 namespace headroom {
-
-// The row of a node, which is made without a capacity if it is new.
-int64_t EnterNode(Connection& db, const std::string& name);
 
 // Writes one container's own row, its limits versions and its events, from samples in order of
 // time.

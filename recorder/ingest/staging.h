@@ -66,6 +66,10 @@ class Staging {
 
 // Whether a series whose samples are stored up to that time has the row, or a part of its hour.
 bool IsHeld(const StagedRow& row, int64_t held_to_ms);
+// Time stamps jitter, so a sample may begin a quarter of its length after the last one ended.
+inline bool FollowsWithoutGap(int64_t last_ms, const Window& sample) {
+  return (sample.from_ms - last_ms) * 4 <= sample.length_ms();
+}
 
 // Between a row's slots and what the store keeps.
 Limits LimitsOf(const StagedRow& row, const Staging& staging);

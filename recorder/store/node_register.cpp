@@ -17,16 +17,40 @@ std::vector<Field> ChangedFields(const std::vector<Field>& before,
   return changes;
 }
 
+int64_t EnterNode(Connection& db, const std::string& name) {
+  if (const std::optional<int64_t> row = db.Int("SELECT id FROM _node WHERE name = ?", name)) {
+    return *row;
+  }
+  db.Run("INSERT INTO _node (name) VALUES (?)", name);
+  return db.last_insert_id();
+}
+
+NodeEntry OpenNodeEntry(Connection& db, const std::string& name) {
+  NodeEntry node{.row = EnterNode(db, name)};
+  node.version = LatestVersion(db, Subject::kNode, node.row);
+  if (node.version) node.capacity = ReadCapacity(db, node.row, *node.version);
+  return node;
+}
+
+void InsertNodeResize(Connection& db, const NodeEntry& node, const Capacity& capacity,
+                      int64_t unix_ms) {
+  InsertEvent(db, {0, unix_ms, node.row}, {}, "node_resize",
+              ChangedFields(node.capacity.Fields(), capacity.Fields()));
+}
+
+void AddCapacityVersion(Connection& db, NodeEntry& node, const Capacity& capacity,
+                        int64_t from_ms) {
+  node.version = node.version.value_or(-1) + 1;
+  node.capacity = capacity;
+  InsertCapacity(db, node.row, *node.version, from_ms, capacity);
+}
+
 NodeRegister::Entry& NodeRegister::EntryNamed(const std::string& name) {
   const auto [found, is_new] = entries_.try_emplace(name);
   Entry& entry = found->second;
   if (is_new) {
-    const std::string valid_name = ValidUtf8(name);
-    db_.Run("INSERT OR IGNORE INTO _node (name) VALUES (?)", valid_name);
-    entry.row = db_.Int("SELECT id FROM _node WHERE name = ?", valid_name).value_or(0);
-    entry.boot_id = db_.Text("SELECT boot_id FROM _node WHERE id = ?", entry.row);
-    entry.version = LatestVersion(db_, Subject::kNode, entry.row);
-    if (entry.version) entry.capacity = ReadCapacity(db_, entry.row, *entry.version);
+    const NodeEntry node = OpenNodeEntry(db_, ValidUtf8(name));
+    entry = {node, db_.Text("SELECT boot_id FROM _node WHERE id = ?", node.row)};
   }
   return entry;
 }
@@ -44,15 +68,10 @@ const NodeRegister::Entry& NodeRegister::Enter(const Batch& batch) {
             entry.row);
   }
   if (entry.version && (agent || entry.capacity == batch.capacity)) return entry;
-  if (entry.version) {
-    InsertEvent(db_, {0, batch.time.unix_ms, entry.row}, {}, "node_resize",
-                ChangedFields(entry.capacity.Fields(), batch.capacity.Fields()));
-  }
-  entry.version = entry.version.value_or(-1) + 1;
-  entry.capacity = batch.capacity;
+  if (entry.version) InsertNodeResize(db_, entry, batch.capacity, batch.time.unix_ms);
   const int64_t interval_ms =
       batch.node_sample ? batch.node_sample->interval_ms : batch.interval_ms;
-  InsertCapacity(db_, entry.row, *entry.version, batch.time.unix_ms - interval_ms, entry.capacity);
+  AddCapacityVersion(db_, entry, batch.capacity, batch.time.unix_ms - interval_ms);
   return entry;
 }
 

@@ -10,13 +10,27 @@
 
 namespace headroom {
 
-// The rows of nodes, and the versions of their capacity.
+// The row of a node, which is made without a capacity if it is new.
+int64_t EnterNode(Connection& db, const std::string& name);
+
+// A node's row, and the latest version of its capacity.
+struct NodeEntry {
+  int64_t row = 0;
+  std::optional<int64_t> version;
+  Capacity capacity;
+};
+
+// Enters the node if it is new.
+NodeEntry OpenNodeEntry(Connection& db, const std::string& name);
+// The event tells how `capacity` differs from the node's, so it comes before the new version.
+void InsertNodeResize(Connection& db, const NodeEntry& node, const Capacity& capacity,
+                      int64_t unix_ms);
+void AddCapacityVersion(Connection& db, NodeEntry& node, const Capacity& capacity, int64_t from_ms);
+
+// The nodes of a recording's batches.
 class NodeRegister {
  public:
-  struct Entry {
-    int64_t row = 0;
-    std::optional<int64_t> version;
-    Capacity capacity;
+  struct Entry : NodeEntry {
     std::string boot_id;
   };
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "recorder/ingest/merge/reservations.h"
-#include "recorder/ingest/run_writer.h"
+#include "recorder/store/node_register.h"
 #include "recorder/store/rollup_writer.h"
 #include "recorder/store/run_rows.h"
 #include "schema/db/ending_row.h"
