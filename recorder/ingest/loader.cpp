@@ -45,7 +45,7 @@ class StagedLoader {
     }
     const Sample sample = SampleOf(row, IntervalMs(row, series));
     if ((row.unix_ms - series.held_to_ms) * 4 < sample.interval_ms * 3 && series.held_to_ms >= 0 &&
-        !staging_.containers()[row.series].lease_ms && !staging_.is_summary) {
+        !staging_.containers()[row.series].is_scraped() && !staging_.is_summary) {
       ++overlapping_rows_;
     }
     series.held_to_ms = row.unix_ms;

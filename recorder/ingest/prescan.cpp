@@ -195,7 +195,7 @@ std::vector<PrescannedSeries> PrescanStaged(Connection& db, Staging& staging,
       ++tally.rows_before;
     } else if (in_file.Count(tally.row, row.unix_ms, row.unix_ms) > 0) {
       ++result.rows_held;
-    } else if (staging.containers()[row.series].lease_ms &&
+    } else if (staging.containers()[row.series].is_scraped() &&
                HasSampleNear(in_file, tally, row.unix_ms)) {
       ++result.rows_held;
       Spans& held = prescanned[row.series].held_at_other_times;

@@ -39,8 +39,8 @@ RunWriter::RunWriter(Connection& db, const Staging& staging, size_t series)
     last_ms_ = known.Int(3);
     version_ = LatestVersion(db, Subject::kContainer, row_).value_or(-1);
     limits_ = ReadLimits(db, row_, version_);
-    // An autoscaler may have come or gone since.
-    if (container_.lease_ms) {
+    // The labels tell of an autoscaler, which may have come or gone since the last import.
+    if (container_.is_scraped()) {
       db.Run("UPDATE _container SET labels = ?, lease_ms = ? WHERE id = ?",
              LabelsToJson(container_.identity.labels), container_.lease_ms, row_);
     }

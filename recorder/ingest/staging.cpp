@@ -42,6 +42,12 @@ Limit LimitFrom(std::optional<double> amount, std::optional<double> stated,
 
 }  // namespace
 
+void RequireImportableCount(size_t containers) {
+  if (containers <= kMostImportedContainers) return;
+  throw Error(fmt::format("the input has more than {} containers: import it in parts",
+                          kMostImportedContainers));
+}
+
 uint32_t Staging::Enter(Identity identity, const std::string& node) {
   if (identity.workload.empty()) identity.workload = identity.name;
   if (identity.container_id.empty()) {
@@ -51,10 +57,7 @@ uint32_t Staging::Enter(Identity identity, const std::string& node) {
   const auto [entry, is_new] =
       series_of_.try_emplace(identity.container_id, static_cast<uint32_t>(containers_.size()));
   if (is_new) containers_.push_back({std::move(identity), node});
-  if (containers_.size() > kMostImportedContainers) {
-    throw Error(fmt::format("the input has more than {} containers: import it in parts",
-                            kMostImportedContainers));
-  }
+  RequireImportableCount(containers_.size());
   return entry->second;
 }
 

@@ -22,6 +22,10 @@ struct StagedContainer {
   // Where its samples keep no step with others': the silence after which it has ended.
   std::optional<int64_t> lease_ms;
   std::shared_ptr<const Limits> limits_if_unsampled;  // Of a run that only its ending tells of.
+
+  // Whether it came from cAdvisor's series, the only ones with a lease. Their times are those of
+  // the scrapes or of a query's steps, so two imports of one run need not agree on them.
+  [[nodiscard]] bool is_scraped() const { return lease_ms.has_value(); }
 };
 
 // All that an import has read. The database is touched only once this is complete.
@@ -63,6 +67,9 @@ class Staging {
   std::map<std::string, size_t> interned_;
   std::vector<std::string> texts_;
 };
+
+// Throws Error if one import has more containers than it may.
+void RequireImportableCount(size_t containers);
 
 // Whether a series whose samples are stored up to that time has the row, or a part of its hour.
 bool IsHeld(const StagedRow& row, int64_t held_to_ms);

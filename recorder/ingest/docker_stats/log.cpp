@@ -83,7 +83,7 @@ class DockerClock {
       return ParseCellTimeMs(text, options_.zone, [&] {
         if (!date_order_) date_order_ = DateOrderShownBy(text);
         if (date_order_) return *date_order_;
-        throw BadCell("may have the day or the month first: give --date-order dmy or mdy");
+        throw BadCell(kEitherDateOrder);
       });
     } catch (const BadCell& fault) {
       throw BadCell(fmt::format("{} {}", QuoteCell(text), fault.what()));

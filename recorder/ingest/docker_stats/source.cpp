@@ -45,10 +45,7 @@ void DockerStatsSource::Add(DockerReading& reading) {
       {reading.node, reading.name, ValidUtf8(reading.id.substr(0, kShortIdBytes))},
       static_cast<uint32_t>(tracks_.size()));
   if (is_new) tracks_.push_back({entry->first});
-  if (tracks_.size() > kMostImportedContainers) {
-    throw Error(fmt::format("the input has more than {} containers: import it in parts",
-                            kMostImportedContainers));
-  }
+  RequireImportableCount(tracks_.size());
   StagedRow& row = reading.row;
   row.series = entry->second;
   if (reading.is_stopped()) {

@@ -115,7 +115,7 @@ class TableSource {
   DateOrder OrderOfDates() {
     if (!date_order_) date_order_ = LookThrough(Kind::kTime, DateOrderShownBy);
     if (date_order_) return *date_order_;
-    throw BadCell("may have the day or the month first: give --date-order dmy or mdy");
+    throw BadCell(kEitherDateOrder);
   }
 
   [[nodiscard]] std::string Text() const {
