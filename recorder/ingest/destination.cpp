@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "recorder/os/log.h"
+#include "recorder/ingest/scratch_file.h"
 #include "recorder/os/partial_file.h"
 #include "recorder/os/writer_lock.h"
 #include "schema/db/file_state.h"
@@ -37,11 +37,8 @@ std::filesystem::path ScratchFolderOf(const std::filesystem::path& database) {
 
 void RequireImportable(const std::filesystem::path& database) {
   RefuseForeignFile(database);
-  if (access(ScratchFolderOf(database).c_str(), W_OK) != 0) {
-    throw Error(
-        fmt::format("cannot write in {}: {}; give --db a file in a folder that you can write",
-                    ScratchFolderOf(database).string(), LastSystemError()));
-  }
+  const std::filesystem::path folder = ScratchFolderOf(database);
+  if (access(folder.c_str(), W_OK) != 0) RejectUnwritableFolder(folder);
   if (SizesOf(database).file_bytes == 0) return;
   Connection db = OpenForReading(database);
   RefuseRecorded(db, database);

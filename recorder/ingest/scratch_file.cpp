@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 
 #include <cstdlib>
 
@@ -13,11 +15,7 @@ namespace headroom {
 Descriptor OpenScratchFile(const std::filesystem::path& folder) {
   std::string name = folder / ".headroom-import-XXXXXX";
   Descriptor file(mkostemp(name.data(), O_CLOEXEC));
-  if (!file) {
-    throw Error(
-        fmt::format("cannot write in {}: {}; give --db a file in a folder that you can write",
-                    folder.string(), LastSystemError()));
-  }
+  if (!file) RejectUnwritableFolder(folder);
   unlink(name.c_str());
   return file;
 }
@@ -43,6 +41,23 @@ size_t ReadAt(const Descriptor& file, int64_t offset, std::span<char> buffer) {
     filled += got;
   }
   return filled;
+}
+
+Descriptor LockScratchFolder(const std::filesystem::path& folder, const std::string& if_locked,
+                             std::string_view cure) {
+  mkdir(folder.c_str(), 0700);
+  Descriptor lock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!lock) {
+    throw Error(fmt::format("cannot make {}: {}{}{}", folder.string(), LastSystemError(),
+                            cure.empty() ? "" : "; ", cure));
+  }
+  if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) throw Error(if_locked);
+  return lock;
+}
+
+void RejectUnwritableFolder(const std::filesystem::path& folder) {
+  throw Error(fmt::format("cannot write in {}: {}; give --db a file in a folder that you can write",
+                          folder.string(), LastSystemError()));
 }
 
 }  // namespace headroom

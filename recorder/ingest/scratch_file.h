@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "recorder/os/descriptor.h"
@@ -14,5 +15,13 @@ Descriptor OpenScratchFile(const std::filesystem::path& folder);
 void AppendToScratch(const Descriptor& file, std::string_view bytes);
 // Fills `buffer` unless the file ends first, and returns the bytes read.
 size_t ReadAt(const Descriptor& file, int64_t offset, std::span<char> buffer);
+
+// Makes a private folder if it is not there, and locks it for as long as the result is kept. The
+// error is `if_locked` while another process holds it, and ends in `cure` if it cannot be made.
+Descriptor LockScratchFolder(const std::filesystem::path& folder, const std::string& if_locked,
+                             std::string_view cure = "");
+
+// Throws the Error for the database's folder, with the text of errno.
+[[noreturn]] void RejectUnwritableFolder(const std::filesystem::path& folder);
 
 }  // namespace headroom

@@ -1,14 +1,12 @@
 #include "tools/cli/engine_answer.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <malloc.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 
 #include "recorder/ingest/prometheus/import.h"
+#include "recorder/ingest/scratch_file.h"
 #include "recorder/os/clock.h"
 #include "recorder/os/descriptor.h"
 #include "recorder/os/http_session.h"
@@ -27,16 +25,8 @@ class SummaryFolder {
       : path_(UserFolder("XDG_CACHE_HOME", ".cache") / command_id) {
     std::error_code reported_below;
     std::filesystem::create_directories(path_.parent_path(), reported_below);
-    mkdir(path_.c_str(), 0700);
-    lock_ = Descriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    if (!lock_) {
-      throw Error(
-          fmt::format("cannot make {}: {}; set XDG_CACHE_HOME to a folder that you can write",
-                      path_.string(), LastSystemError()));
-    }
-    if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) {
-      throw Error("another headroom is asking that engine the same: wait for it");
-    }
+    lock_ = LockScratchFolder(path_, "another headroom is asking that engine the same: wait for it",
+                              "set XDG_CACHE_HOME to a folder that you can write");
     RemoveDatabase();
   }
   SummaryFolder(const SummaryFolder&) = delete;

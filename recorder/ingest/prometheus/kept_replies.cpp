@@ -1,16 +1,12 @@
 #include "recorder/ingest/prometheus/kept_replies.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <fstream>
 
-#include "recorder/os/log.h"
+#include "recorder/ingest/scratch_file.h"
 #include "recorder/os/partial_file.h"
-#include "schema/model/error.h"
 #include "schema/model/identity.h"
 
 namespace headroom {
@@ -33,13 +29,11 @@ void RemoveReplies(const std::filesystem::path& folder) {
 
 KeptReplies::KeptReplies(std::filesystem::path folder, const std::string& command_id,
                          const Window& window)
-    : folder_(std::move(folder)), window_(window) {
-  mkdir(folder_.c_str(), 0700);
-  lock_ = Descriptor(open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!lock_) throw Error(fmt::format("cannot make {}: {}", folder_.string(), LastSystemError()));
-  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) {
-    throw Error(fmt::format("another headroom is fetching into {}: wait for it", folder_.string()));
-  }
+    : folder_(std::move(folder)),
+      lock_(LockScratchFolder(
+          folder_,
+          fmt::format("another headroom is fetching into {}: wait for it", folder_.string()))),
+      window_(window) {
   const std::filesystem::path record = folder_ / "window";
   std::string earlier_id;
   Window earlier;
