@@ -45,6 +45,20 @@ std::string_view OwnerOfCutName(std::string_view start) {
 
 }  // namespace
 
+PodOwner OwnerOfController(const std::string& kind, const std::string& name,
+                           std::optional<std::string_view> template_hash) {
+  std::string_view start = name;
+  if (kind == "Job" && DropScheduledTime(start)) return {std::string(start), "CronJob"};
+  if (kind != "ReplicaSet") return {name, kind};
+  if (template_hash) {
+    start = Between(name, "", fmt::format("-{}", *template_hash));
+  } else {
+    DropLastPart(start, kGeneratedLetters, 6, kLongestHash);
+  }
+  if (start.empty() || start == name) return {name, kind};
+  return {std::string(start), "Deployment"};
+}
+
 PodOwner OwnerOfPod(JsonView pod) {
   const JsonView metadata = pod["metadata"];
   for (const JsonView owner : metadata["ownerReferences"].Items()) {
@@ -52,14 +66,7 @@ PodOwner OwnerOfPod(JsonView pod) {
     if (!owner["controller"].IsTrue() || name.empty()) continue;
     const std::string kind = owner["kind"].Text();
     if (kind == "Node") return {WithoutEnding(metadata["name"].Text(), name), kind};
-    if (kind == "ReplicaSet") {
-      const std::string start =
-          WithoutEnding(name, metadata["labels"]["pod-template-hash"].RawText());
-      return {start, start == name ? kind : "Deployment"};
-    }
-    std::string_view start = name;
-    if (kind == "Job" && DropScheduledTime(start)) return {std::string(start), "CronJob"};
-    return {name, kind};
+    return OwnerOfController(kind, name, metadata["labels"]["pod-template-hash"].RawText());
   }
   return {GuessPodOwner(metadata["name"].Text(), pod["spec"]["nodeName"].RawText())};
 }

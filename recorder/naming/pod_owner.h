@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,10 @@ struct PodOwner {
   bool operator==(const PodOwner&) const = default;
 };
 
+// The Deployment behind a ReplicaSet, the CronJob behind a Job, or else the controller itself.
+// Without the pod's `template_hash`, any ending that looks like one is taken for it.
+PodOwner OwnerOfController(const std::string& kind, const std::string& name,
+                           std::optional<std::string_view> template_hash);
 // From a pod's owner references, or failing that its name.
 PodOwner OwnerOfPod(JsonView pod);
 // The Deployment, StatefulSet, DaemonSet, Job or static pod that a pod's name suggests.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "recorder/naming/path_words.h"
 #include "schema/model/text.h"
 
 namespace headroom {
@@ -11,15 +10,10 @@ namespace {
 
 PodOwner OwnerNamedBy(const Labels& labels) {
   const std::string kind = FirstLabel(labels, {"created_by_kind", "owner_kind"});
-  const std::string name = FirstLabel(labels, {"created_by_name", "owner_name"});
-  std::string_view owner = name;
   if (kind == "<none>" || kind.empty()) return {};
   if (kind == "Node") return {"", kind};
-  if (kind == "ReplicaSet" && DropLastPart(owner, kGeneratedLetters, 6, 10)) {
-    return {std::string(owner), "Deployment"};
-  }
-  if (kind == "Job" && DropScheduledTime(owner)) return {std::string(owner), "CronJob"};
-  return {name, kind};
+  return OwnerOfController(kind, FirstLabel(labels, {"created_by_name", "owner_name"}),
+                           std::nullopt);
 }
 
 int64_t DistanceMs(const Window& times, int64_t unix_ms) {
