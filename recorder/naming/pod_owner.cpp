@@ -24,7 +24,7 @@ std::string WithoutEnding(std::string_view name, std::string_view ending) {
 
 // A static pod is called NAME-NODE.
 std::optional<std::string> WithoutNode(std::string_view pod, std::string_view node) {
-  const std::string host = ToLower(node.substr(0, node.find('.')));
+  const std::string host = ShortHostName(node);
   if (host.empty()) return std::nullopt;
   const size_t start = std::min(pod.rfind("-" + host + "."), pod.size());
   if (start > 0 && start < pod.size()) return std::string(pod.substr(0, start));
@@ -87,6 +87,8 @@ std::string GuessPodOwner(std::string_view pod, std::string_view node) {
   }
   return std::string(pod);
 }
+
+std::string ShortHostName(std::string_view node) { return ToLower(node.substr(0, node.find('.'))); }
 
 bool IsSameNode(std::string_view one, std::string_view other) {
   const std::string first = ToLower(one) + ".";

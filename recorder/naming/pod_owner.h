@@ -24,6 +24,8 @@ PodOwner OwnerOfController(const std::string& kind, const std::string& name,
 PodOwner OwnerOfPod(JsonView pod);
 // The Deployment, StatefulSet, DaemonSet, Job or static pod that a pod's name suggests.
 std::string GuessPodOwner(std::string_view pod, std::string_view node);
+// In lower case and without its domain. Names of the same node have the same.
+std::string ShortHostName(std::string_view node);
 // Either may be the other with its domain.
 bool IsSameNode(std::string_view one, std::string_view other);
 

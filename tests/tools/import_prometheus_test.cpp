@@ -254,5 +254,32 @@ TEST_F(ImportFromPrometheus, WindowsAndLinuxMachinesGetCapacityAndUse) {
   EXPECT_THAT(RunProcess(Headroom({"report", "--db", dir_ / "a.db"})).out, HasSubstr("win"));
 }
 
+TEST_F(ImportFromPrometheus, AnExporterJoinsTheKnownNodeOfItsHostName) {
+  std::vector<std::string> series;
+  for (const char* node : {"n1.east.example", "n1.west.example", "n10"}) {
+    const Json labels = InPod(node, {{"node", node}});
+    series.push_back(SeriesJson(kCpu, labels, {0, 6, 12}));
+    series.push_back(SeriesJson(kMemory, labels, {kMiB, kMiB, kMiB}));
+  }
+  const auto add_exporter = [&](const char* instance, const char* host_name, double bytes) {
+    series.push_back(SeriesJson("node_uname_info",
+                                {{"instance", instance}, {"nodename", host_name}}, {1, 1, 1}));
+    for (const char* metric : {"node_memory_MemTotal_bytes", "node_memory_MemAvailable_bytes"})
+      series.push_back(SeriesJson(metric, {{"instance", instance}}, {bytes, bytes, bytes}));
+  };
+  add_exporter("10.0.0.1:9100", "N1.west", kGiB);
+  add_exporter("10.0.0.2:9100", "n10.example", 2 * kGiB);
+  add_exporter("10.0.0.3:9100", "n1.north", 3 * kGiB);
+  ImportSaved(series);
+  std::map<std::string, double> gib_of_node;
+  const Json nodes = HeadroomJson({"node", "--db", dir_ / "a.db"})["nodes"];
+  for (const Json& node : nodes) {
+    if (const Json& bytes = node["total_memory_bytes"]; bytes.is_number())
+      gib_of_node[node["node"].get<std::string>()] = bytes.get<double>() / kGiB;
+  }
+  EXPECT_EQ(gib_of_node,
+            (std::map<std::string, double>{{"n1.west.example", 1}, {"n10", 2}, {"10.0.0.3", 3}}));
+}
+
 }  // namespace
 }  // namespace headroom

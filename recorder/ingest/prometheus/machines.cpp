@@ -82,14 +82,19 @@ std::string MachineSet::NodeOf(const Machine& machine) const {
   std::string node = NodeOfHost(origin.cluster, origin.host);
   if (clusters_of_node_.contains(node)) return node;
   // Only a name that is known from elsewhere replaces the address, so that both are one node.
-  for (const auto& [known, clusters] : clusters_of_node_) {
-    if (clusters.contains(origin.cluster) && IsSameNode(machine.host_name, known)) return known;
+  const auto namesakes = nodes_of_short_name_.find(ShortHostName(machine.host_name));
+  if (namesakes == nodes_of_short_name_.end()) return node;
+  for (const std::string& known : namesakes->second) {
+    if (clusters_of_node_.at(known).contains(origin.cluster) &&
+        IsSameNode(machine.host_name, known))
+      return known;
   }
   return node;
 }
 
 void MachineSet::Mention(const std::string& cluster, const std::string& node) {
-  clusters_of_node_[node].insert(cluster);
+  if (clusters_of_node_[node].insert(cluster).second)
+    nodes_of_short_name_[ShortHostName(node)].insert(node);
 }
 
 std::string MachineSet::UniqueName(const std::string& cluster, const std::string& node) const {

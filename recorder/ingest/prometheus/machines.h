@@ -68,6 +68,7 @@ class MachineSet {
   std::map<std::string, Machine> exporters_;  // By cluster and node or host.
   std::map<std::string, std::string> node_of_address_;
   std::map<std::string, std::set<std::string>> clusters_of_node_;
+  std::map<std::string, std::set<std::string>> nodes_of_short_name_;  // See ShortHostName.
   std::map<std::string, std::string> clusters_of_held_nodes_;
   std::map<std::string, Node> nodes_;
 };
