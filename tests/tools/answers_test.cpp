@@ -6,6 +6,7 @@
 #include "tests/support/fake_host.h"
 #include "tests/support/history_builder.h"
 #include "tests/support/process.h"
+#include "tools/reports/events.h"
 
 namespace headroom {
 namespace {
@@ -142,6 +143,22 @@ TEST_F(Answers, YarnFormatFillsAContainerStatus) {
       R"({"container_id":"web","state":"COMPLETE","exit_status":143,"capability":{"memory":128,"vCores":2},)"
       R"("execution_type":"GUARANTEED","host":"node1",)"
       R"("container_attributes":{"HOST":"node1","RESOURCE_UTILIZATION":"100,300,50.00"}})");
+}
+
+TEST(EventWords, ATinyResizeShowsTwoDifferentFigures) {
+  const auto words = [](const std::string& key, const Json& before, const Json& after) {
+    const Json detail{{key, after}, {"previous_" + key, before}};
+    return DescribeEvent({.kind = "resize", .detail_json = detail.dump()});
+  };
+  const std::string memory = "memory_limit_bytes";
+  EXPECT_EQ(words(memory, kGiB, 2 * kGiB), "memory_limit_bytes 1Gi → 2Gi");
+  EXPECT_EQ(words(memory, nullptr, kGiB), "memory_limit_bytes none → 1Gi");
+  EXPECT_EQ(words(memory, 1300 * kMiB, 1301 * kMiB), "memory_limit_bytes 1300Mi → 1301Mi");
+  EXPECT_EQ(words(memory, kGiB, kGiB - 4096), "memory_limit_bytes 1048576Ki → 1048572Ki");
+  EXPECT_EQ(words(memory, kMiB, kMiB + 1), "memory_limit_bytes 1048576B → 1048577B");
+  EXPECT_EQ(words("cpu_limit_cores", 1.271, 1.272), "cpu_limit_cores 1.271 → 1.272");
+  EXPECT_EQ(words("cpu_limit_cores", 4.0 / 3, 1.334), "cpu_limit_cores 1.33333 → 1.334");
+  EXPECT_EQ(words("cpu_limit_cores", 1.5, 1.5000001), "cpu_limit_cores 1.5 → 1.5000001");
 }
 
 TEST(PostMortemWords, ThePeakIsSetAgainstTheLimitOfItsOwnTime) {

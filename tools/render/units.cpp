@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include <ctime>
+#include <utility>
 
 #include "schema/model/quantity.h"
 
@@ -43,6 +44,26 @@ std::string FormatValue(std::optional<double> value, Unit unit) {
       break;
   }
   return FormatCores(*value);
+}
+
+std::string FormatChange(double before, double after, Unit unit) {
+  const std::string before_text = FormatValue(before, unit);
+  const std::string after_text = FormatValue(after, unit);
+  if (before == after || before_text != after_text) return before_text + " → " + after_text;
+  if (unit == Unit::kBytes) {
+    for (const auto& [name, bytes] :
+         {std::pair("Gi", kGiB), {"Mi", kMiB}, {"Ki", kKiB}, {"B", 1}}) {
+      const auto size = static_cast<double>(bytes);
+      if (std::abs(after - before) >= size) {
+        return fmt::format("{0:.0f}{2} → {1:.0f}{2}", std::round(before / size),
+                           std::round(after / size), name);
+      }
+    }
+  }
+  // Six digits hide the noise of a quotient such as 1/3, and nearly always tell two figures apart.
+  return fmt::format("{:g}", before) == fmt::format("{:g}", after)
+             ? fmt::format("{} → {}", before, after)
+             : fmt::format("{:g} → {:g}", before, after);
 }
 
 std::string FormatLocal(int64_t unix_ms, const char* pattern) {

@@ -11,6 +11,8 @@ namespace headroom {
 
 // For people: about three digits, with the unit. Unknown is "?".
 std::string FormatValue(std::optional<double> value, Unit unit);
+// "1Gi → 2Gi". Figures that would read alike get more digits: "1300Mi → 1301Mi".
+std::string FormatChange(double before, double after, Unit unit);
 
 // strftime in the local zone.
 std::string FormatLocal(int64_t unix_ms, const char* pattern = "%Y-%m-%d %H:%M:%S");

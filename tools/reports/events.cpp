@@ -25,6 +25,10 @@ double NumberIn(const Json& detail, const std::string& key) {
   return detail.contains(key) && detail.at(key).is_number() ? detail.at(key).get<double>() : 0;
 }
 
+Unit UnitOfKey(const std::string& key) {
+  return key.ends_with("_bytes") ? Unit::kBytes : Unit::kCores;
+}
+
 // A key's ending tells its unit.
 std::string WordFor(const Json& detail, const std::string& key) {
   const Json value = detail.value(key, Json());
@@ -32,7 +36,7 @@ std::string WordFor(const Json& detail, const std::string& key) {
   if (value.is_string()) return value;
   if (!value.is_number()) return value.dump();
   if (key.ends_with("_s")) return FormatDuration(std::llround(value.get<double>() * 1000));
-  return FormatValue(value.get<double>(), key.ends_with("_bytes") ? Unit::kBytes : Unit::kCores);
+  return FormatValue(value.get<double>(), UnitOfKey(key));
 }
 
 // "CPU limit" for cpu_limit_cores.
@@ -43,6 +47,13 @@ std::string PlainWordsFor(std::string key) {
   return ReplaceAll(ReplaceAll(std::move(key), "_", " "), "cpu", "CPU");
 }
 
+std::string WordsForChange(const Json& detail, const std::string& key) {
+  const std::string previous = "previous_" + key;
+  if (detail.value(previous, Json()).is_number() && detail.at(key).is_number())
+    return FormatChange(NumberIn(detail, previous), NumberIn(detail, key), UnitOfKey(key));
+  return WordFor(detail, previous) + " → " + WordFor(detail, key);
+}
+
 std::string DescribeChanges(const Json& detail, bool in_plain_words = false) {
   std::vector<std::string> changes;
   std::vector<std::string> consequences;
@@ -51,8 +62,8 @@ std::string DescribeChanges(const Json& detail, bool in_plain_words = false) {
     const bool follows = key.starts_with("allocated_") || key.starts_with("allocation_") ||
                          key.ends_with("_state") || key.ends_with("_cgroup") || key == "total_gb";
     (follows ? consequences : changes)
-        .push_back(fmt::format("{} {} → {}", in_plain_words ? PlainWordsFor(key) : key,
-                               WordFor(detail, "previous_" + key), WordFor(detail, key)));
+        .push_back(fmt::format("{} {}", in_plain_words ? PlainWordsFor(key) : key,
+                               WordsForChange(detail, key)));
   }
   return Join(changes.empty() ? consequences : changes, ", ");
 }
