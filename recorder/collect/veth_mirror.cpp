@@ -51,7 +51,7 @@ bool VethMirror::Read(VethTable& veths) {
   // bpf_redirect_peer, which Cilium uses, hands a packet to the container past the host's end. The
   // host's other containers will be served in the same way.
   if (veth->bytes.out_bytes < checked_in_bytes_ || veth->bytes.in_bytes < checked_out_bytes_) {
-    veths.Distrust();
+    veths.Distrust(*veth);
     return false;
   }
   return gain_.in_bytes && gain_.out_bytes;

@@ -1,10 +1,12 @@
 #include "recorder/sources/veth_table.h"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <map>
 
+#include "recorder/os/log.h"
 #include "schema/model/time.h"
 
 namespace headroom {
@@ -103,6 +105,15 @@ const VethTable::Veth* VethTable::Named(std::string_view name) const {
 
 bool VethTable::IsUnchanged(int32_t nsid) const {
   return is_usable() && !std::ranges::binary_search(changed_nsids_, nsid);
+}
+
+void VethTable::Distrust(const Veth& veth) {
+  is_trusted_ = false;
+  Log(fmt::format(
+      "a container's traffic bypassed its veth {}, as it does with Cilium: until a restart, each "
+      "container's own net/dev is read instead, which loses no bytes but takes about a third more "
+      "CPU",
+      veth.bytes.device));
 }
 
 }  // namespace headroom

@@ -36,8 +36,9 @@ class VethTable {
   [[nodiscard]] const Veth* Named(std::string_view name) const;
   // Whether it is certain that no link in or to a namespace has changed since the last tick.
   [[nodiscard]] bool IsUnchanged(int32_t nsid) const;
-  // From now on nothing is certain.
-  void Distrust() { is_trusted_ = false; }
+  // For a veth whose counters have missed some traffic. The table is never usable again, which is
+  // logged.
+  void Distrust(const Veth& veth);
 
  private:
   void Apply(LinkSocket::News news);
