@@ -7,7 +7,7 @@
 namespace headroom {
 namespace {
 
-// Returns whether any have.
+// Returns whether any raw samples of the window have expired.
 bool NoteExpiredSamples(Fleet& fleet, const Window& window) {
   const size_t notes_before = fleet.notes.size();
   fleet.ReadEach([&](size_t /*file*/, FileReader& reader) {

@@ -41,7 +41,7 @@ void NoteExcess(double used, double most, std::optional<Evidence::Excess>& exces
   if (used > kImpossibleRatio * most && (!excess || used > excess->used)) excess = {used, most};
 }
 
-// The days are still numbered from 1970.
+// It numbers the days from 1970. CountDaysBack renumbers them once all runs are in.
 void AddSlicesOfRun(const SlicedRun& run, int64_t up_to_ms, Evidence& evidence) {
   std::optional<double> kernel_peak_bytes;
   double cache_bytes = 0;

@@ -40,13 +40,13 @@ struct Evidence {
   // empty.
   std::map<int64_t, double> slice_peaks_bytes;
   int64_t slice_ms = 0;
-  std::vector<std::span<const std::pair<int64_t, double>>>
-      recent_peaks_bytes;            // Of each running run.
+  // Of each running run.
+  std::vector<std::span<const std::pair<int64_t, double>>> recent_peaks_bytes;
   bool is_cut_short = false;         // It is a job, and none of its runs has got to its end.
   std::vector<CpuSlice> cpu_slices;  // Those of one run are next to each other.
   std::optional<double> kernel_peak_bytes;
-  std::optional<double>
-      spike_bytes;  // The kernel's peak less the cache that its run was seen with.
+  // The kernel's peak less the cache that its run was seen with, or an OOM victim's RSS if higher.
+  std::optional<double> spike_bytes;
   double oom_kills = 0;
   std::optional<double> killed_at_bytes;  // The highest limit of its own at which it was killed.
   bool is_kill_inferred = false;          // No kill at that limit is certain.
@@ -63,7 +63,7 @@ struct Evidence {
   std::optional<double> throttled_ratio;
 
   [[nodiscard]] bool HasEnough(Metric metric) const;
-  // Of the histogram's value, which cannot lie outside what was seen.
+  // Clamps a histogram's estimate to the least and the most CPU that was seen.
   [[nodiscard]] double WithinCpuRange(double cores) const;
 };
 

@@ -54,7 +54,7 @@ Sizing ApplyPolicy(AdvicePolicy policy, const Evidence& evidence) {
   Sizing sizing = kRules[static_cast<size_t>(policy)](evidence, reasons);
   const int64_t memory_ms = evidence.use.part(Metric::kMemory).covered_ms;
   const int64_t cpu_ms = evidence.use.part(Metric::kCpu).covered_ms;
-  // Where it has enough and still gives no number, our policy has said why.
+  // If the evidence is enough and our policy still gives no number, it has already said why.
   const auto lacks = [&](std::optional<double> number, Metric metric) {
     return !number && (policy != AdvicePolicy::kHeadroom || !evidence.HasEnough(metric));
   };

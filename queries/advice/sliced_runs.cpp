@@ -89,7 +89,7 @@ void AddLoggedKill(const StoredEvent& event, const Run& run, SlicedRun& sliced, 
     return;
   }
   draft.has_logged_kills = true;
-  // A pick among several suspects is no ground for changing a limit.
+  // A guess among several suspects is no reason to change a limit.
   if (number("/suspects") > 1) return;
   KillOfRun& kill = sliced.kills[event.unix_ms];
   const Json whose_limit = detail.value("limit", Json());

@@ -12,7 +12,7 @@
 
 namespace headroom {
 
-// A runtime's word on an exit, or the kernel's on a kill, may be stored this much later.
+// A runtime's report of an exit, or the kernel's of a kill, may be stored this much later.
 inline constexpr int64_t kLateEventMs = 2 * kMinuteMs;
 
 // Holds the files' containers and nodes to the rules, a window at a time. It keeps state only for

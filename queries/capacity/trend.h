@@ -32,7 +32,7 @@ struct Forecast {
   std::optional<int64_t> latest_ms;    // Absent if it lies beyond the horizon.
   std::optional<int64_t> needed_days;  // Of history, where more might give a date.
 
-  // The history that a look this far ahead takes, if that is more than there is.
+  // The days of history that a forecast this far ahead needs, if there are fewer.
   [[nodiscard]] std::optional<int64_t> DaysNeededFor(int64_t days_ahead) const;
   // The level then, over the level now. A fall is not counted on.
   [[nodiscard]] double GrowthFactor(int64_t days_ahead) const;

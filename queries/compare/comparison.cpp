@@ -164,7 +164,7 @@ Difference EstimateDifference(const std::vector<Reading>& before, const std::vec
 Difference DifferenceOf(Figure figure, const std::vector<Reading>& before,
                         const std::vector<Reading>& after) {
   Difference difference = EstimateDifference(before, after, false);
-  // Quiet weekends are a rhythm and no spread, where matching the weekdays clearly explains more.
+  // Weekdays are matched where that cuts the spread by 30%, so quiet weekends are not noise.
   if (const Difference weekly = EstimateDifference(before, after, true);
       before.size() >= 6 && weekly.spread &&
       weekly.spread < ScaledIfKnown(difference.spread, 0.7)) {

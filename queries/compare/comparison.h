@@ -48,7 +48,7 @@ struct Comparison {
   std::vector<Difference> differences;
 
   [[nodiscard]] bool has_new_kills() const { return after.oom_kills > 0 && before.oom_kills == 0; }
-  // The gravest change of use. Wall time is no use of anything.
+  // The gravest change in the use of a resource. Wall time does not count.
   [[nodiscard]] Change Verdict() const;
   // Whether some use rose by more than this share, other than within its known spread.
   [[nodiscard]] bool RoseByMoreThan(double ratio) const;

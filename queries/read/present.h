@@ -7,7 +7,7 @@
 
 namespace headroom {
 
-// Files that are copied to one place are seldom of the same second.
+// How far one node may lag behind another, since their files are copied at different times.
 inline constexpr int64_t kUsualLagMs = kMinuteMs;
 
 // The latest time that every live node has reached. A node is live unless its next sample is more

@@ -25,7 +25,7 @@ void AddEarlierGains(FileReader& file, Subject subject, const TickMark& tick,
   const bool forwards = tick.id > rolled;
   std::erase_if(totals_by_row, [&](const auto& entry) {
     const std::optional<RolledTotals> totals = file.ReadTotals(subject, entry.first);
-    // A newborn has no past, which spares a backlog of short jobs a scan for each.
+    // A new run has no earlier totals, so a backlog of short jobs needs no scan for each.
     if (!forwards && (!totals || (saw_previous_tick && totals->first_ms == tick.unix_ms))) {
       return true;
     }
@@ -55,7 +55,7 @@ void RereadLastSample(FileReader& file, int64_t row, TailedSeries& container) {
 }  // namespace
 
 Tailer::Tailer(FileReader& file, const TickMark& after) {
-  // The ticks just before it tell who is there, and who was killed of late.
+  // The ticks just before `after` tell which runs are there, and which were killed recently.
   latest_.id = file.TickWellBefore(after, kLingerMs);
   recorder_tick_ = file.RecorderTickUpTo(latest_.id);
   while (latest_.id < after.id && Step(file)) {

@@ -10,7 +10,7 @@
 namespace headroom {
 namespace {
 
-// As many as there are colours that tell apart.
+// A chart has only this many colours that are easy to tell apart.
 constexpr size_t kMostHolders = 8;
 // About half a second's reading. With more, the steps are those of the rollups.
 constexpr int64_t kMostRawNodeSamples = 1'000'000;

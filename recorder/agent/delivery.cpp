@@ -108,7 +108,7 @@ Delivery DeliverAgentTicks(const std::filesystem::path& database, const AgentSet
     const WriterLock lock(database, WriterLock::Holder::kBrief, kAgentLockTimeoutMs);
     return WriteToFile(database, setting, ticks, are_last);
   } catch (const RecorderIsRunning&) {
-    // It may be starting or stopping.
+    // The recorder may be starting or stopping.
     return SendToRecorder(database, ticks,
                           {kBusy, fmt::format("its recorder does not listen on {}",
                                               AgentSocketOf(database).string())});

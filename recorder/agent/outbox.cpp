@@ -19,7 +19,7 @@ namespace {
 constexpr size_t kMostWaitingTicks = 300;
 constexpr std::chrono::milliseconds kPauseWhenBusy(50);
 constexpr std::chrono::seconds kPauseAfterFailure(1);
-// A daemon's restart should pass without a word.
+// Shorter trouble is not logged, so that a restart of the daemon causes no warning.
 constexpr int64_t kQuietTroubleMs = 10 * kSecondMs;
 constexpr int64_t kTimeoutAtTheEndMs = 3 * kSecondMs;
 constexpr int64_t kTimeoutInAQueueMs = 12 * kSecondMs;

@@ -14,7 +14,7 @@ constexpr size_t kMembersCompared = 16;
 // A runtime sets a container up in steps, so its first ticks are all worth a look; later, few are.
 constexpr int64_t kEagerTicks = 4;
 constexpr int64_t kTicksBetweenLooks = 16;
-// On a busy machine, that can take this long.
+// On a busy machine, a runtime can take this long to set a container up.
 constexpr int64_t kSettlingMs = 30 * kSecondMs;
 
 Identity IdentityOf(const FoundCgroup& cgroup, const CgroupContext& context) {

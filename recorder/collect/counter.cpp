@@ -93,7 +93,7 @@ Count LateBytes::Pace(Count gain_bytes, int64_t gained_over_ms, int64_t interval
 
 int64_t IntervalMeter::ElapsedMs(int64_t monotonic_us, int64_t nominal_ms) {
   const int64_t elapsed_us = monotonic_us - accounted_us_;
-  // A thousandth of N milliseconds is N microseconds.
+  // Within 0.1% of the nominal interval, which for N milliseconds is N microseconds.
   const bool nominal = std::abs(elapsed_us - (nominal_ms * 1000)) <= nominal_ms;
   const int64_t elapsed_ms = nominal ? nominal_ms : std::max<int64_t>(1, (elapsed_us + 500) / 1000);
   accounted_us_ += elapsed_ms * 1000;

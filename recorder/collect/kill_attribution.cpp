@@ -245,7 +245,7 @@ Event KillAttribution::EventOf(const LoggedKill& kill, const std::string& folder
 }
 
 void KillAttribution::GiveToNode(const LoggedKill& kill, std::vector<Event>& events) const {
-  // What befell other processes before the first recording is no part of it.
+  // A kill outside the containers is left out if it came before the first recording.
   if (kill.is_backlog && !log_.is_resumed()) return;
   Event& event = events.emplace_back(
       OomEvent("", {1, kill.is_global ? "host" : "", kill.limit_bytes, false, "kernel_log"}));

@@ -158,7 +158,7 @@ void KillCounters::Guess(Ancestor* witness, std::vector<EndedRun*> suspects,
     const bool takes_the_rest = index + 1 == deaths && (suspects.size() == 1 || group_kills > 0);
     Explain(suspect.folder, takes_the_rest ? balance.unexplained() : 1);
     suspect.is_guessed_killed = true;
-    // The figures in samples are facts to their readers, so a pick among several stays out.
+    // Readers take a sample's kills as certain, so a guess among several suspects is left out.
     if (suspects.size() == 1) ++suspect.kills.uncounted;
     const Limit& limit = suspect.profile.kernel_limits().memory_bytes;
     const std::string_view above = HolderAbove(suspect.folder, limit);

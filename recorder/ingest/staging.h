@@ -23,8 +23,8 @@ struct StagedContainer {
   std::optional<int64_t> lease_ms;
   std::shared_ptr<const Limits> limits_if_unsampled;  // Of a run that only its ending tells of.
 
-  // Whether it came from cAdvisor's series, the only ones with a lease. Their times are those of
-  // the scrapes or of a query's steps, so two imports of one run need not agree on them.
+  // Whether it came from another exporter's series in Prometheus, since only those get a lease.
+  // Their times are a scrape's or a query step's, so two imports of one run need not agree on them.
   [[nodiscard]] bool is_scraped() const { return lease_ms.has_value(); }
 };
 

@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 constexpr int64_t kRetryMs = 250;
 constexpr int kTriesAtStop = 8;
 
-// Leaves the tick its events and endings. Returns whether it had any sample.
+// Keeps the tick's events and endings. Returns whether it had any sample.
 bool DropSamples(Batch& batch) {
   bool had_any = std::exchange(batch.node_sample, std::nullopt).has_value();
   for (Observation& each : batch.containers)

@@ -42,7 +42,7 @@ PushOptions PushOptionsOf(const Arguments& arguments, const std::string& prefix,
           fmt::format("--{}label takes a key of letters, digits and _, and a value, not '{}={}'",
                       prefix, key, value));
     }
-    // A series that lacks one of these means something by that.
+    // Series are told apart by lacking these too, so they cannot be added to all.
     if (key == "container_id" || key == "parent_id" || key == "id" || key == "name" ||
         key == "image") {
       throw UsageError(

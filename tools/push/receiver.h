@@ -44,8 +44,7 @@ class Receiver {
   enum class Verdict : uint8_t {
     kTaken,
     kRejected,    // The samples are at fault.
-    kTurnedAway,  // The address or the credentials are at fault, and the samples were not looked
-                  // at.
+    kTurnedAway,  // The address or the credentials are at fault; the samples were not read.
     kTooLarge,
     kOutage,
   };

@@ -16,14 +16,14 @@ namespace {
 
 enum PluginStatus : uint8_t { kPluginOk, kPluginWarning, kPluginCritical, kPluginUnknown };
 
-// An estimate is worth one unit.
+// An estimate is rounded to whole seconds, minutes or hours.
 std::string Roughly(int64_t duration_ms) {
   const int64_t unit_ms = duration_ms >= 2 * kHourMs ? kHourMs : kMinuteMs;
   const int64_t step_ms = duration_ms < 2 * kMinuteMs ? kSecondMs : unit_ms;
   return FormatDuration(std::max(kSecondMs, FloorTo(duration_ms + (step_ms / 2), step_ms)));
 }
 
-// What it said when it began is the more useful of an alert that is over.
+// A forecast that has resolved is shown with its first figures, which say why it fired.
 const AlertFigures& FiguresToShow(const Alert& alert) {
   const bool is_forecast =
       alert.kind == AlertKind::kMemoryLimitSoon || alert.kind == AlertKind::kNodeMemorySoon;
@@ -107,7 +107,7 @@ std::string PredicateOf(const Alert& alert, const std::string& why_options) {
                      FormatLocal(figures.span.from_ms, "%F %T %Z"));
 }
 
-// A bar would begin a plug-in's performance data.
+// Nagios takes all after a "|" for performance data.
 std::string PluginLine(const std::string& text) {
   return ReplaceAll(Printable(text), "|", "\\x7c") + "\n";
 }
