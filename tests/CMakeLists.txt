@@ -32,3 +32,8 @@ endforeach()
 add_subdirectory(fuzz)
 
 add_test(NAME Layers.DependOneWay COMMAND ${PROJECT_SOURCE_DIR}/tools/dev/check_layers)
+
+add_test(NAME Manual.LinksResolveAndItIsShort COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual/check_pages)
+add_test(NAME Manual.TheTutorialDoesAsItSays
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual/run_tutorial $<TARGET_FILE:headroom>)
+set_tests_properties(Manual.TheTutorialDoesAsItSays PROPERTIES LABELS system TIMEOUT 600 RUN_SERIAL ON)
