@@ -10,8 +10,8 @@ namespace headroom {
 
 // Whether the OOM kill that ended `_container AS c` is a guess. Format 1 said so only in the event.
 inline constexpr std::string_view kEndInferredSql =
-    "iif(c.oom_killed, coalesce(c.oom_inferred, (SELECT detail ->> 'inferred' FROM _event"
-    " WHERE container = c.id AND kind = 'oom_kill' ORDER BY id DESC), 0), 0)";
+    "iif(c.oom_killed, coalesce(c.oom_inferred, (SELECT json_extract(detail, '$.inferred')"
+    " FROM _event WHERE container = c.id AND kind = 'oom_kill' ORDER BY id DESC), 0), 0)";
 
 // The columns of `_container AS c` that hold its Ending, and their reader.
 std::string EndingColumns();

@@ -131,7 +131,7 @@ Aggregate PartAt(const Cursor& row, int column, const MetricInfo& info, int64_t 
 }
 
 std::string CoveredMsSql(const MetricInfo& info) {
-  return fmt::format("coalesce(r.irregular ->> '{}', r.covered_ms)", info.column);
+  return fmt::format("coalesce(json_extract(r.irregular, '$.{}'), r.covered_ms)", info.column);
 }
 
 }  // namespace

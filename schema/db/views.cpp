@@ -9,6 +9,7 @@
 #include "schema/db/file_state.h"
 #include "schema/db/layout.h"
 #include "schema/db/rollup_row.h"
+#include "schema/model/histogram.h"
 #include "schema/model/identity.h"
 #include "schema/model/text.h"
 
@@ -97,12 +98,13 @@ std::string RollupColumns(Subject subject, bool or_sample) {
     std::string max = RollupMaxSql(relative ? BaseOf(info) : info);
     if (relative) {
       const std::string divisor = DivisorSql(subject, info.metric);
-      mean = fmt::format(
-          "iif(r.irregular ->> 'mixed', (r.irregular ->> '$.{0}[1]') * 1.0"
-          " / (r.irregular ->> '$.{0}[0]'), {1} / {2})",
-          info.column, mean, divisor);
-      max = fmt::format("iif(r.irregular ->> 'mixed', r.irregular ->> '$.{}[3]', {} / {})",
-                        info.column, max, divisor);
+      const auto stored = [&](int index) {
+        return fmt::format("json_extract(r.irregular, '$.{}[{}]')", info.column, index);
+      };
+      constexpr std::string_view kIsMixed = "json_extract(r.irregular, '$.mixed')";
+      mean = fmt::format("iif({}, {} * 1.0 / {}, {} / {})", kIsMixed, stored(1), stored(0), mean,
+                         divisor);
+      max = fmt::format("iif({}, {}, {} / {})", kIsMixed, stored(3), max, divisor);
     }
     const std::string value =
         SampleValueSql(subject, info) + (info.metric == Metric::kOomKillsPerSample ? " * 1.0" : "");
@@ -161,6 +163,17 @@ void FillHistogramBytes(std::string& sql) {
   }
 }
 
+// SQLite 3.34 has no pow(). So we start from the scale's value at index 0, and each bit of the
+// bin's index multiplies it by that bit's power of the step from one bin to the next.
+std::string ValueOfBinSql() {
+  const double first = Histogram::ValueOf(1);
+  std::string sql = fmt::format("{}", first * first / Histogram::ValueOf(2));
+  for (int64_t bit = 1; bit <= INT16_MAX; bit *= 2) {
+    sql += fmt::format(" * iif(bin.value & {}, {}, 1)", bit, Histogram::ValueOf(1 + bit) / first);
+  }
+  return sql;
+}
+
 std::string AssembleViews() {
   std::string sql;
   std::vector<SqlFile> fragments;
@@ -192,6 +205,7 @@ std::string AssembleViews() {
   sql = ReplaceAll(sql, "  {{last and mean}}\n", StatusColumns());
   sql = ReplaceAll(sql, "{{end inferred}}", kEndInferredSql);
   sql = ReplaceAll(sql, "{{select newest}}", kNewestSql);
+  sql = ReplaceAll(sql, "{{value of bin}}", ValueOfBinSql());
   FillTotals(sql);
   FillHistogramBytes(sql);
   sql = ReplaceAll(sql, "{{series_id_bits}}", std::to_string(kSeriesIdBits));

@@ -1,6 +1,17 @@
 -- Why each run ended, its processes, what pods reserve, the place in the kernel's log, and packs.
 -- A reader of an older file sees each new column as its default, and each new table as empty.
 
+-- SQLite before 3.37 cannot open a file that has a strictly typed table. That option changes nothing
+-- in how rows are stored, so we edit it out of the definitions and copy no table. The statements that
+-- follow raise the schema's version, which makes other connections read the definitions again.
+PRAGMA writable_schema = ON;
+UPDATE sqlite_schema SET sql = replace(replace(sql, ') STRICT, WITHOUT', ') WITHOUT'), ') STRICT', ')')
+WHERE type = 'table' AND name IN (
+  '_file_state', '_node', '_node_spell', '_node_coverage', '_container', '_container_spell', '_event',
+  '_clock_leap', '_tick', '_bucket', '_container_histogram_1h', '_container_histogram_1d',
+  '_node_histogram_1h', '_node_histogram_1d');
+PRAGMA writable_schema = RESET;
+
 ALTER TABLE _container ADD COLUMN stated_reason TEXT;  -- a scheduler's end_reason
 ALTER TABLE _container ADD COLUMN end_message TEXT;
 ALTER TABLE _container ADD COLUMN exited_ms INTEGER;
@@ -30,7 +41,7 @@ CREATE TABLE _reservation (
   to_ms INTEGER,
   memory_bytes INTEGER NOT NULL,
   cpu_cores REAL NOT NULL
-) STRICT;
+);
 CREATE INDEX _reservation_by_end ON _reservation (to_ms);
 CREATE INDEX _reservation_by_pod ON _reservation (pod_uid, from_ms);
 
@@ -40,7 +51,7 @@ CREATE TABLE _process_list (
   id INTEGER PRIMARY KEY,
   interval_ms INTEGER NOT NULL,
   processes TEXT NOT NULL
-) STRICT;
+);
 
 -- The lists of the last minutes before an abnormal end move here when their ticks expire.
 CREATE TABLE _last_process_list (
@@ -50,7 +61,7 @@ CREATE TABLE _last_process_list (
   interval_ms INTEGER NOT NULL,
   processes TEXT NOT NULL,
   PRIMARY KEY (container, unix_ms)
-) STRICT;
+);
 CREATE INDEX _last_process_list_by_ms ON _last_process_list (unix_ms);
 CREATE INDEX _last_process_list_by_time ON _last_process_list (time);
 
@@ -60,7 +71,7 @@ CREATE TABLE _summarized (
   source TEXT PRIMARY KEY,
   from_ms INTEGER NOT NULL,
   to_ms INTEGER NOT NULL
-) STRICT;
+);
 
 -- NULL where the recorder was given no --retain-packed.
 ALTER TABLE _file_state ADD COLUMN retain_packed_ms INTEGER;

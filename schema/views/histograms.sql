@@ -26,7 +26,7 @@ CREATE VIEW histograms AS SELECT
   c.name AS name,  -- The container
   h.span_s AS span_s,  -- 3600, or 86400 for days whose 5-minute rollups have expired
   m.value AS metric,  -- cpu_cores or memory_bytes
-  iif(bin.value = 0, 0.0, pow(1.02, bin.value - 1500) * 2 / 2.02) AS value,  -- Within 1% of every sample in the bin
+  iif(bin.value = 0, 0.0, {{value of bin}}) AS value,  -- Within 1% of every sample in the bin
   weight.value / 1000.0 AS weight_s,  -- Time spent there
   {{identity_columns.sql}}
 FROM _histogram_blobs h

@@ -10,6 +10,6 @@ CREATE VIEW reservations AS SELECT
   r.cpu_cores AS allocated_vcores,  -- The same for CPU
   r.workload AS workload,  -- NAMESPACE/OWNER
   n.name AS node,  -- The machine
-  r.labels AS labels  -- JSON object: labels ->> 'namespace'
+  r.labels AS labels  -- JSON object: json_extract(labels, '$.namespace')
 FROM _reservation r
 CROSS JOIN _node n ON n.id = r.node;

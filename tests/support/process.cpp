@@ -86,12 +86,21 @@ bool HasProgram(const std::string& name) {
   return RunProcess({"sh", "-c", "command -v \"$0\"", name}).status == 0;
 }
 
-std::string Sqlite(const std::string& file, const std::string& sql) {
-  Finished finished = RunProcess(
-      {"sqlite3", "-init", "/dev/null", "-readonly", "-cmd", ".timeout 5000", file, sql});
+std::string Sqlite(const std::string& file, const std::string& sql, const std::string& shell) {
+  Finished finished =
+      RunProcess({shell, "-init", "/dev/null", "-readonly", "-cmd", ".timeout 5000", file, sql});
   if (finished.status != 0) throw std::runtime_error(finished.err);
   if (finished.out.ends_with('\n')) finished.out.pop_back();
   return finished.out;
+}
+
+std::vector<std::string> OldSqliteFolders() {
+  const char* parent = std::getenv("HEADROOM_TEST_OLD_SQLITE");
+  if (parent == nullptr) return {};
+  std::vector<std::string> folders;
+  for (const auto& entry : std::filesystem::directory_iterator(parent))
+    folders.push_back(entry.path());
+  return folders;
 }
 
 double SqliteNumber(const std::string& file, const std::string& sql) {

@@ -50,7 +50,10 @@ std::vector<std::string> Unprivileged(std::vector<std::string> words);
 bool HasProgram(const std::string& name);
 
 // What a stock `sqlite3 -readonly` prints, without the last newline. Throws if it fails.
-std::string Sqlite(const std::string& file, const std::string& sql);
+std::string Sqlite(const std::string& file, const std::string& sql,
+                   const std::string& shell = "sqlite3");
+// The folders of old SQLite releases in $HEADROOM_TEST_OLD_SQLITE, each with bin, include and lib.
+std::vector<std::string> OldSqliteFolders();
 // The one number that it prints; NaN for NULL.
 double SqliteNumber(const std::string& file, const std::string& sql);
 

@@ -120,6 +120,8 @@ TEST(Cookbook, EveryQueryGivesItsAnswerInAStockSqlite) {
   for (const auto& [heading, sql] : recipes) {
     ASSERT_TRUE(answers.contains(heading)) << heading;
     EXPECT_EQ(Sqlite(file, sql), answers.at(heading)) << heading;
+    for (const std::string& old : OldSqliteFolders())
+      EXPECT_EQ(Sqlite(file, sql, old + "/bin/sqlite3"), answers.at(heading)) << heading << old;
   }
 }
 

@@ -13,6 +13,7 @@ GUEST_PACKAGES=(qemu-system-x86 cpio sqlite3 jq curl openssl "${ROOT_TEST_PACKAG
 GUEST_ONLY_PACKAGES=(docker.io containerd containernetworking-plugins podman crun slurmd slurmctld
   slurm-client systemd dbus dbus-user-session libpam-systemd adduser)
 PACKAGING_PACKAGES=(dpkg-dev file groff-base)
+PORTABLE_PACKAGES=(cmake ninja-build binutils patchelf jq rpm libcsv-dev libinih-dev libprotozero-dev)
 LINT_PACKAGES=(clang-format-19 shellcheck)
 SANITIZER_PACKAGES=(clang-19 libclang-rt-19-dev)
 
@@ -21,6 +22,8 @@ UNPACKED_PEERS=(prometheus prometheus-alertmanager victoria-metrics atop)
 PEER_PACKAGES=(wrk curl openssl iproute2 libzstd1)
 # From conda-forge: Debian has no kubelet or kube-apiserver.
 KUBERNETES_PACKAGES=(kubernetes-node=1.34 kubernetes-server=1.34 kubernetes-client=1.34 etcd)
+# From conda-forge: the versions of RHEL 9 and of Ubuntu 22.04.
+OLD_SQLITE_VERSIONS=(3.34 3.37)
 # From conda-forge: Debian's clang-tidy also checks the libraries' headers, in thrice the time.
 CLANG_TIDY_PACKAGES=(clang-tools=22.1 clang-22=22.1)
 
@@ -73,14 +76,18 @@ provide_peers() {
   export PATH=$folder/usr/bin:$PATH
 }
 
-# install_from_conda_forge FOLDER PACKAGE...: does nothing the second time. Needs micromamba.
+# install_from_conda_forge FOLDER PACKAGE...: does nothing the second time.
 install_from_conda_forge() {
   local folder=$1
   shift
   [[ $(cat "$folder/holds" 2>/dev/null) != "$*" ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "Install micromamba first, to get these from conda-forge: $*" >&2
+    return 1
+  fi
   echo "Installing $* from conda-forge into $folder" >&2
   rm -rf "$folder"
-  micromamba create -y -q -p "$folder" -c conda-forge "$@"
+  micromamba create -y --log-level error -p "$folder" -c conda-forge "$@" >/dev/null
   echo "$*" >"$folder/holds"
 }
 
@@ -88,6 +95,15 @@ install_from_conda_forge() {
 provide_kubernetes() {
   install_from_conda_forge "$PWD/build/kubernetes" "${KUBERNETES_PACKAGES[@]}"
   export PATH=$PWD/build/kubernetes/bin:$PATH
+}
+
+# Gives the tests a folder for each old SQLite, beneath build/old-sqlite.
+provide_old_sqlite() {
+  local version
+  export HEADROOM_TEST_OLD_SQLITE=$PWD/build/old-sqlite
+  for version in "${OLD_SQLITE_VERSIONS[@]}"; do
+    install_from_conda_forge "$HEADROOM_TEST_OLD_SQLITE/$version" "sqlite=$version"
+  done
 }
 
 # build FOLDER [CMAKE_OPTION...]: configures and builds, with Ninja and ccache where possible.
