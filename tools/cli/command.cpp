@@ -8,14 +8,28 @@ Options Concatenate(std::initializer_list<Options> groups) {
   return all;
 }
 
+const std::vector<CommandGroup>& CommandGroups() {
+  static const std::vector<CommandGroup> groups{
+      {"Record", {RecordCommand(), RunCommand(), WatchCommand()}},
+      {"See what is going on",
+       {StatusCommand(), TopCommand(), ServeCommand(), AlertsCommand(), NodeCommand()}},
+      {"Work through an incident",
+       {WhyCommand(), EventsCommand(), HistoryCommand(), ProcessesCommand(), SqlCommand()}},
+      {"Plan capacity",
+       {AdviseCommand(), ReportCommand(), EfficiencyCommand(), CompareCommand(),
+        AllocationsCommand()}},
+      {"Move data", {ImportCommand(), ExportCommand(), PushCommand()}},
+      {"Look after the file", {CheckCommand(), BackupCommand(), PruneCommand()}}};
+  return groups;
+}
+
 const std::vector<Command>& AllCommands() {
-  static const std::vector<Command> commands{
-      RecordCommand(), RunCommand(),         WatchCommand(),   StatusCommand(),
-      NodeCommand(),   AllocationsCommand(), HistoryCommand(), EventsCommand(),
-      WhyCommand(),    ProcessesCommand(),   AlertsCommand(),  ReportCommand(),
-      AdviseCommand(), EfficiencyCommand(),  CompareCommand(), ImportCommand(),
-      ExportCommand(), SqlCommand(),         TopCommand(),     ServeCommand(),
-      PushCommand(),   BackupCommand(),      PruneCommand(),   CheckCommand()};
+  static const std::vector<Command> commands = [] {
+    std::vector<Command> all;
+    for (const CommandGroup& group : CommandGroups())
+      all.insert(all.end(), group.commands.begin(), group.commands.end());
+    return all;
+  }();
   return commands;
 }
 

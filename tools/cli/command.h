@@ -30,9 +30,16 @@ struct Command {
   std::function<void(const Arguments&, const std::function<void(std::string_view)>& sink)> answer;
 };
 
-// In the order of the help page. Each command has a file of its own, which defines its function.
+struct CommandGroup {
+  std::string job;
+  std::vector<Command> commands;
+};
+
+// Both are in the order of the help page.
+const std::vector<CommandGroup>& CommandGroups();
 const std::vector<Command>& AllCommands();
 
+// Each command has a file of its own, which defines its function.
 Command RecordCommand();
 Command RunCommand();
 Command WatchCommand();
