@@ -1,6 +1,6 @@
 #include "queries/sql/sql.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,10 +1,7 @@
 #include "recorder/naming/metadata_file.h"
 
 #include <fcntl.h>
-#include <sys/syscall.h>
-#ifdef SYS_openat2
-#include <linux/openat2.h>
-#endif
+#include <unistd.h>
 
 #include <cerrno>
 #include <chrono>
@@ -19,19 +16,26 @@ namespace {
 constexpr int kMetadataReadFlags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
 constexpr int kMetadataPassFlags = O_PATH | O_CLOEXEC | O_DIRECTORY;
 
+// openat2(2) of Linux 5.6. The portable build has older headers, but also runs on newer kernels.
+constexpr long kOpenat2Call = 437;
+constexpr uint64_t kResolveInRoot = 0x10;
+struct OpenHow {
+  uint64_t flags = 0;
+  uint64_t mode = 0;
+  uint64_t resolve = 0;
+};
+
 Descriptor OpenInRoot(const Directory& root, const std::string& path, int flags) {
-#ifdef SYS_openat2
   // /var/lib/docker is often a link to another disk, which is that of the host and not ours.
   if (root.path() != "/") {
     const Descriptor top(open(root.path().c_str(), kMetadataPassFlags));
-    open_how how{.flags = static_cast<uint64_t>(flags), .resolve = RESOLVE_IN_ROOT};
-    const auto number = syscall(SYS_openat2, top.get(), path.c_str(), &how, sizeof how);
+    OpenHow how{.flags = static_cast<uint64_t>(flags), .resolve = kResolveInRoot};
+    const auto number = syscall(kOpenat2Call, top.get(), path.c_str(), &how, sizeof how);
     // An old kernel or a system call filter leaves the plain way.
     if (number >= 0 || (errno != ENOSYS && errno != EPERM && errno != EAGAIN)) {
       return Descriptor(static_cast<int>(number));
     }
   }
-#endif
   return Descriptor(open((root.path().native() + '/' + path).c_str(), flags));
 }
 

@@ -34,6 +34,16 @@ size_t Receive(const char* bytes, size_t /*size*/, size_t count, void* target) {
   }
 }
 
+// The portable archive's libcurl was not built for this host, and does not know where they are.
+const char* HostCertificates() {
+  for (const char* file : {"/etc/ssl/certs/ca-certificates.crt",  // Debian and Ubuntu.
+                           "/etc/pki/tls/certs/ca-bundle.crt",    // RHEL.
+                           "/etc/ssl/ca-bundle.pem"}) {           // SUSE.
+    if (access(file, R_OK) == 0) return file;
+  }
+  return nullptr;
+}
+
 void Configure(CURL* easy, Reception& reception, curl_slist* headers) {
   const HttpCall& call = reception.call;
   const auto set = [&](CURLoption option, auto value) { Curl().easy_setopt(easy, option, value); };
@@ -51,6 +61,8 @@ void Configure(CURL* easy, Reception& reception, curl_slist* headers) {
   if (!call.ca_file.empty()) {
     set(CURLOPT_CAINFO, call.ca_file.c_str());
     set(CURLOPT_CAPATH, nullptr);
+  } else if (const char* certificates = HostCertificates()) {
+    set(CURLOPT_CAINFO, certificates);
   }
   if (call.body) {
     set(CURLOPT_POSTFIELDSIZE, static_cast<long>(call.body->size()));

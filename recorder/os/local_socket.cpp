@@ -43,6 +43,17 @@ bool BindToPath(const Descriptor& socket, const std::filesystem::path& path) {
   return false;
 }
 
+// Follows no link that someone has put in the socket's place. fchmodat can do that only from
+// glibc 2.32 on.
+bool OpenToAllUsers(const std::filesystem::path& path) {
+  const Descriptor file(open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+  struct stat status{};
+  if (!file || fstat(file.get(), &status) != 0) return false;
+  errno = ENOTSOCK;
+  return S_ISSOCK(status.st_mode) &&
+         chmod(fmt::format("/proc/self/fd/{}", file.get()).c_str(), 0666) == 0;
+}
+
 }  // namespace
 
 LocalListener::LocalListener(std::filesystem::path path)
@@ -52,7 +63,7 @@ LocalListener::LocalListener(std::filesystem::path path)
     unlink(path_.c_str());
   }
   if (!socket_ || !BindToPath(socket_, path_) || listen(socket_.get(), SOMAXCONN) != 0 ||
-      fchmodat(AT_FDCWD, path_.c_str(), 0666, AT_SYMLINK_NOFOLLOW) != 0) {
+      !OpenToAllUsers(path_)) {
     throw Error(fmt::format("cannot listen on {}: {}", path_.string(), LastSystemError()));
   }
 }

@@ -3,6 +3,8 @@
 #include <linux/net_namespace.h>
 #include <linux/rtnetlink.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -104,7 +106,7 @@ std::optional<LinkSocket::News> LinkSocket::Poll() const {
       break;
     }
     // A namespace can have an id for itself, and its own news may then carry that.
-    if (bytes == 0) own_nsid = NsidOf(gettid());
+    if (bytes == 0) own_nsid = NsidOf(static_cast<pid_t>(syscall(SYS_gettid)));
     bytes += datagram->bytes.size();
     if (datagram->nsid && datagram->nsid != own_nsid) {
       news.changed_nsids.push_back(datagram->nsid.value_or(0));

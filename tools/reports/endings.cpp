@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <cstring>
+#include <array>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <vector>
@@ -12,6 +12,12 @@
 
 namespace headroom {
 namespace {
+
+// By number, from 1. glibc can name them only from 2.32 on.
+constexpr std::array<std::string_view, 31> kSignalNames{
+    "HUP",  "INT",  "QUIT", "ILL",    "TRAP",   "ABRT",  "BUS",  "FPE",  "KILL", "USR1", "SEGV",
+    "USR2", "PIPE", "ALRM", "TERM",   "STKFLT", "CHLD",  "CONT", "STOP", "TSTP", "TTIN", "TTOU",
+    "URG",  "XCPU", "XFSZ", "VTALRM", "PROF",   "WINCH", "POLL", "PWR",  "SYS"};
 
 // What the exit code does not say.
 std::vector<std::string> CausesOf(const Ending& ending) {
@@ -42,10 +48,9 @@ std::string DescribeExitCode(int64_t code) {
       {-108, "killed by the container scheduler"},
       {-109, "killed for excess logs"}};
   if (of_yarn.contains(code)) return fmt::format("exit code {} (YARN: {})", code, of_yarn.at(code));
-  const char* signal =
-      code > 128 && code < 160 ? sigabbrev_np(static_cast<int>(code - 128)) : nullptr;
-  return fmt::format("exit code {}{}", code,
-                     signal == nullptr ? "" : fmt::format(" (SIG{})", signal));
+  if (code <= 128 || code > 128 + std::ssize(kSignalNames))
+    return fmt::format("exit code {}", code);
+  return fmt::format("exit code {} (SIG{})", code, kSignalNames.at(code - 129));
 }
 
 }  // namespace

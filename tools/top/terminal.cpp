@@ -96,6 +96,8 @@ void SuspendUntilContinued() {
 }
 
 SCREEN* OpenScreen() {
+  // The portable archive's ncurses knows only the last of these, and Debian keeps xterm in another.
+  setenv("TERMINFO_DIRS", "/etc/terminfo:/lib/terminfo:/usr/share/terminfo", 0);
   SCREEN* opened = newterm(nullptr, stdout, stdin);
   if (opened != nullptr && tigetstr("cup") != nullptr) return opened;
   if (opened != nullptr) {
