@@ -283,9 +283,11 @@ TEST_F(Veths, BytesThatPassTheHostsEndByEndAllMirrors) {
   };
   const std::unique_ptr<VethMirror> mirror = find();
   ASSERT_TRUE(mirror);
+  testing::internal::CaptureStderr();
   EXPECT_TRUE(mirror->Check(std::vector<DeviceBytes>{{"eth0", 1500, 0}}));
   veths.StartTick(2 * kSecondMs, std::nullopt);
   EXPECT_FALSE(mirror->Read(veths));
+  EXPECT_NE(testing::internal::GetCapturedStderr().find("bypassed its veth"), std::string::npos);
   EXPECT_FALSE(find());
 }
 

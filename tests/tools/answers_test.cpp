@@ -1,11 +1,13 @@
 #include <gmock/gmock.h>
 
+#include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "schema/model/text.h"
 #include "tests/support/fake_host.h"
 #include "tests/support/history_builder.h"
 #include "tests/support/process.h"
+#include "tools/reports/endings.h"
 #include "tools/reports/events.h"
 
 namespace headroom {
@@ -159,6 +161,27 @@ TEST(EventWords, ATinyResizeShowsTwoDifferentFigures) {
   EXPECT_EQ(words("cpu_limit_cores", 1.271, 1.272), "cpu_limit_cores 1.271 → 1.272");
   EXPECT_EQ(words("cpu_limit_cores", 4.0 / 3, 1.334), "cpu_limit_cores 1.33333 → 1.334");
   EXPECT_EQ(words("cpu_limit_cores", 1.5, 1.5000001), "cpu_limit_cores 1.5 → 1.5000001");
+}
+
+TEST(EventWords, ACrossingOfALimitHasNoRawKeys) {
+  const Json over{{"resource", "memory"},
+                  {"used_bytes", 131 * kMiB},
+                  {"limit_bytes", 128 * kMiB},
+                  {"rule", "seen_twice"}};
+  EXPECT_EQ(DescribeEvent({.kind = "over_limit", .detail_json = over.dump()}),
+            "memory at 131Mi, of a limit of 128Mi");
+  const Json within{{"resource", "memory"}, {"duration_s", 5}, {"peak_bytes", 140 * kMiB}};
+  EXPECT_EQ(DescribeEvent({.kind = "within_limit", .detail_json = within.dump()}),
+            "memory was over for 5s, and reached 140Mi");
+}
+
+TEST(EndingWords, AnExitCodeNamesItsSignalAsGlibcDoes) {
+  for (int signal = 1; signal < 32; ++signal) {
+    EXPECT_EQ(DescribeEnding({.exit_code = 128 + signal}),
+              "exit code " + std::to_string(128 + signal) + " (SIG" + sigabbrev_np(signal) + ")");
+  }
+  EXPECT_EQ(DescribeEnding({.exit_code = 128}), "exit code 128");
+  EXPECT_EQ(DescribeEnding({.exit_code = 160}), "exit code 160");
 }
 
 TEST(PostMortemWords, ThePeakIsSetAgainstTheLimitOfItsOwnTime) {

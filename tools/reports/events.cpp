@@ -187,6 +187,14 @@ std::string DescribeEvent(const RecordedEvent& event) {
   }
   if (event.kind == "gap") return DescribeGap(detail);
   if (event.kind == "clock_step") return "the clock moved by " + WordFor(detail, "step_s");
+  if (event.kind == "over_limit") {
+    return fmt::format("{} at {}, of a limit of {}", WordFor(detail, "resource"),
+                       WordFor(detail, "used_bytes"), WordFor(detail, "limit_bytes"));
+  }
+  if (event.kind == "within_limit") {
+    return fmt::format("{} was over for {}, and reached {}", WordFor(detail, "resource"),
+                       WordFor(detail, "duration_s"), WordFor(detail, "peak_bytes"));
+  }
   std::vector<std::string> parts;
   for (const auto& [key, value] : detail.items()) {
     parts.push_back(fmt::format("{} {}", key, WordFor(detail, key)));

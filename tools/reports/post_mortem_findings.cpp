@@ -111,7 +111,7 @@ std::string MemoryFinding(const History& history, const ContainerStatus& status)
     text += ", with no limit";
   }
   if (const std::optional<double> peak_bytes = summary.Max(Metric::kMemoryPeak)) {
-    text += "; the kernel's peak over its whole life was " + FormatBytes(*peak_bytes);
+    text += "; its peak over its whole life was " + FormatBytes(*peak_bytes);
   }
   return text + ".";
 }
