@@ -1,5 +1,6 @@
 # One recorder on each node, writing the node's /var/lib/headroom/headroom.db.
-# Build the image from the Dockerfile beside this file, push it, and put its name below.
+# tools/packaging/make_portable builds the image. Load it on each node, or push it to your registry
+# and put that name below.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -61,7 +62,7 @@ spec:
         - operator: Exists
       containers:
         - name: headroom
-          image: headroom
+          image: localhost/headroom:0.1.0
           imagePullPolicy: IfNotPresent
           args: [record, --host-root, /host, --node-name, $(NODE_NAME), --kubernetes-api, in-cluster]
           env:

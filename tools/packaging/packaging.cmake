@@ -6,6 +6,8 @@ install(TARGETS loadable DESTINATION lib/headroom)
 install(FILES ${packaging}/completion.bash RENAME headroom
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/tools/render/assets/vendor/
+        DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences FILES_MATCHING PATTERN LICENSE)
 install(FILES ${packaging}/grafana-dashboard.json ${packaging}/prometheus-rules.yml
         DESTINATION ${CMAKE_INSTALL_DATADIR}/headroom)
 
@@ -38,8 +40,8 @@ one SQLite file, which answers status queries, plain SQL and capacity reports.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# The scan of the program's symbols sees neither the views' ->> nor libcurl, which is loaded late.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "adduser, libcurl4 (>= 7.68), libsqlite3-0 (>= 3.40)")
+# The scan of the program's symbols sees neither its SQL nor libcurl, which is loaded late.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "adduser, libcurl4 (>= 7.68), libsqlite3-0 (>= ${oldest_sqlite})")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "sqlite3, bash-completion")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 foreach(file conffiles postinst prerm postrm)

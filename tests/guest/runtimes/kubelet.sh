@@ -42,18 +42,25 @@ END
     --node-ip 198.51.100.1
 }
 
-# The DaemonSet's pod, without the API server. The guest's libraries stand in for those of its image.
+# The DaemonSet's pod with its own image, but without the API server.
 start_recorder_pod() {
-  jq --arg image "$IMAGE" --arg program "$PWD/headroom" '
-    {lib: "/usr/lib", lib64: "/usr/lib64", headroom: $program} as $lent
-    | select(.kind == "DaemonSet").spec.template.spec | del(.serviceAccountName)
+  ctr --namespace k8s.io images import image.tar >/dev/null
+  jq 'select(.kind == "DaemonSet").spec.template.spec | del(.serviceAccountName)
     | (.volumes[] | select(.name == "data").hostPath.path) += "-pod"
-    | .volumes += [$lent | to_entries[] | {name: .key, hostPath: {path: .value}}]
-    | .containers[0] |= (.image = $image | .command = ["/headroom"]
-        | .args -= ["--kubernetes-api", "in-cluster"]
-        | .volumeMounts += [$lent | keys[] | {name: ., mountPath: "/\(.)", readOnly: true}])
+    | .containers[0].args -= ["--kubernetes-api", "in-cluster"]
     | {apiVersion: "v1", kind: "Pod", metadata: {name: "headroom", namespace: "shop"},
        spec: (.dnsPolicy = "Default")}' daemonset.json >/etc/kubernetes/pods/headroom.json
+}
+
+# What `kubectl exec` does.
+in_recorder_pod() {
+  ctr --namespace k8s.io tasks exec --exec-id "exec-$SRANDOM" \
+    "$(sql "select runtime_id from containers where name = 'shop/headroom-guest/headroom'")" "$@"
+}
+
+verdict_in_recorder_pod() {
+  in_recorder_pod headroom sql --format csv \
+    "select name || '|' || end_reason from containers where name = '$1' and state = 'exited'" | tr -d '\r' | tail -n 1
 }
 
 ask_kubelet() { curl --silent --fail --max-time 60 "127.0.0.1:10255/$1"; }
@@ -77,6 +84,8 @@ kubelet_use() {
     .pods[] | select(.podRef.name == "db-guest").containers[]
     | "\(.memory.workingSetBytes)|\(.memory.rssBytes)|\(.cpu.usageCoreNanoSeconds / 1e6 | floor)"'
 }
+
+kubelet_memory() { kubelet_use | cut -d '|' -f 1,2; }
 
 has_restarted() { kubelet_says '[.restartCount, .started]' | grep -qx "$1|$2|true"; }
 
@@ -127,6 +136,11 @@ test_kubelet() {
   database=$of_pod expect "it finds each pod's traffic on its pause container" \
     "select distinct labels ->> 'container' from samples
      where name glob 'shop/*' and net_rx_bytes_per_s is not null" POD
+  database=$of_pod agree "the image's program has the kubelet's working set and RSS" \
+    "$(newest $db 'cast(memory_bytes as int), cast(memory_anon_bytes as int)')" kubelet_memory
+  agree "a command in the pod gives the service's account of that kill" \
+    "select name, end_reason from containers where name = 'shop/duo-guest/app' and state = 'exited'" \
+    verdict_in_recorder_pod shop/duo-guest/app
 
   agree "the kubelet's limits and requests" \
     "select name, coalesce(memory_request_bytes, 0), cast(round(coalesce(cpu_request_cores, 0) * 1000) as int),
