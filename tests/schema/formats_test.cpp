@@ -2,6 +2,7 @@
 // whole.
 
 #include <gtest/gtest.h>
+#include <sqlite3.h>
 
 #include <nlohmann/json.hpp>
 
@@ -115,6 +116,25 @@ TEST(Formats, EveryKeptFileIsBackedUpMergedAndPruned) {
         "2|424800.0");
     EXPECT_EQ(RunProcess(Headroom({"prune", "--db", file})).status, 0);
     EXPECT_TRUE(ExamineFile(file).faults.empty());
+  }
+}
+
+TEST(Formats, MigrateKeepsEveryRowAndMakesNoFile) {
+  const TempDir folder;
+  const std::string file = folder / "kept.db";
+  EXPECT_EQ(RunProcess(Headroom({"migrate", "--db", file})).status, 1);
+  EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+  std::filesystem::copy_file(std::string(kFormats) + "format-1.db", file);
+  {
+    // This policy would expire nearly all of it.
+    Connection db(file, SQLITE_OPEN_READWRITE);
+    db.RunScript("UPDATE _file_state SET retain_raw_ms = 1, retain_5m_ms = 1, retain_1h_ms = 1");
+  }
+  for (const char* words : {"from format 1 to", "already has format"}) {
+    const Finished finished = RunProcess(Headroom({"migrate", "--db", file}));
+    EXPECT_NE(finished.err.find(words), std::string::npos) << finished.err;
+    EXPECT_EQ(SqliteNumber(file, "pragma user_version"), CurrentFormat());
+    ExpectKeptHistory(file);
   }
 }
 

@@ -19,7 +19,7 @@ const std::vector<CommandGroup>& CommandGroups() {
        {AdviseCommand(), ReportCommand(), EfficiencyCommand(), CompareCommand(),
         AllocationsCommand()}},
       {"Move data", {ImportCommand(), ExportCommand(), PushCommand()}},
-      {"Look after the file", {CheckCommand(), BackupCommand(), PruneCommand()}}};
+      {"Look after the file", {CheckCommand(), BackupCommand(), PruneCommand(), MigrateCommand()}}};
   return groups;
 }
 

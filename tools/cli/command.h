@@ -63,6 +63,7 @@ Command ServeCommand();
 Command PushCommand();
 Command BackupCommand();
 Command PruneCommand();
+Command MigrateCommand();
 Command CheckCommand();
 
 }  // namespace headroom

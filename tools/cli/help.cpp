@@ -48,6 +48,7 @@ constexpr auto kExamples = std::to_array<Example>({
     {"check", "start here when a figure is missing"},
     {"backup copy.db", "safe while the recorder runs"},
     {"prune --dry-run", "what retention would delete now"},
+    {"migrate --db past.db", "so that an older sqlite3 can read it"},
 });
 
 template <typename Predicate>
