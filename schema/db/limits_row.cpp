@@ -18,10 +18,11 @@ void InsertFields(Connection& db, std::string_view table, const std::vector<Fiel
   Cursor insert = db.Query(fmt::format("INSERT INTO {} ({}) VALUES ({})", table, Join(names, ", "),
                                        Placeholders(names.size())));
   for (const Field& field : fields) {
-    // A scheduler can grant a fraction of a byte, which an integer column would refuse.
-    const auto* bytes =
-        field.name.ends_with("_bytes") ? std::get_if<double>(&field.value) : nullptr;
-    insert.Bind(bytes == nullptr ? field.value : Scalar(std::min(std::ceil(*bytes), 8e18)));
+    // A scheduler or an import can give a fraction where the views promise an integer.
+    const bool is_whole =
+        field.name.ends_with("_bytes") || field.name == "pids_limit" || field.name == "cpu_weight";
+    const auto* number = is_whole ? std::get_if<double>(&field.value) : nullptr;
+    insert.Bind(number == nullptr ? field.value : Scalar(std::min(std::ceil(*number), 8e18)));
   }
   insert.Next();
 }

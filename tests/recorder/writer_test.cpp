@@ -122,13 +122,15 @@ TEST_F(WriterThread, FileThatIsMovedAwayIsCompletedAndANewOneBegun) {
 
 TEST_F(WriterThread, OddValueCostsAtMostItsTick) {
   Writer writer(file, {}, queue);
-  source["web"].limits.pids = 0.5;
+  source["web"].limits.cores_per_vcore = NAN;
   PushTicks(1);
-  source["web"].limits.pids = 1;
+  source["web"].limits.cores_per_vcore = 1;
+  source["web"].limits.pids = 0.5;
   source["web"].limits.requests.memory_bytes = 1.5;
   PushTicks(2);
   writer.Finish();
-  EXPECT_EQ(Sqlite(file, "select memory_request_bytes, count(*) from samples"), "2|2");
+  EXPECT_EQ(Sqlite(file, "select pids_limit, memory_request_bytes, count(*) from samples"),
+            "1|2|2");
 }
 
 TEST_F(WriterThread, CorruptionThatRetentionMeetsSetsTheFileAside) {
