@@ -20,6 +20,9 @@ struct Account {
   bool in_ledger = false;        // At any time in the window.
   bool is_reservation = false;
   Charge charge;
+  // For how long its use is known.
+  int64_t cpu_covered_ms = 0;
+  int64_t memory_covered_ms = 0;
   Spans charged;  // So that a time that two files have is charged once, by the better file.
 };
 
@@ -27,6 +30,15 @@ void Hold(Holding& holding, const Account& account, const Allocation& allocation
   const bool is_counted = !account.is_reservation && !account.container->identity.is_pause();
   holding +=
       {allocation.memory_bytes.value_or(0), allocation.vcores.value_or(0), is_counted ? 1 : 0};
+}
+
+// The share of its charged time that `covered_ms` makes up.
+double KnownShare(const Account& account, int64_t covered_ms) {
+  int64_t charged_ms = 0;
+  for (const Window& span : account.charged) charged_ms += span.length_ms();
+  return covered_ms >= charged_ms
+             ? 1
+             : static_cast<double>(covered_ms) / static_cast<double>(charged_ms);
 }
 
 void Post(LedgerLine& line, const Account& account) {
@@ -39,13 +51,20 @@ void Post(LedgerLine& line, const Account& account) {
   line.charge.allocated_gib_hours += account.charge.allocated_gib_hours;
   AddIfKnown(line.charge.used_core_hours, account.charge.used_core_hours);
   AddIfKnown(line.charge.used_gib_hours, account.charge.used_gib_hours);
-  const auto wasted = [&](double allocated, std::optional<double> used) -> std::optional<double> {
-    if (allocated == 0 || (!used && !account.is_reservation)) return std::nullopt;
-    return std::max(0.0, allocated - used.value_or(0));
+  const auto wasted = [&](double allocated, std::optional<double> used,
+                          int64_t covered_ms) -> std::optional<double> {
+    if (allocated == 0) return std::nullopt;
+    if (account.is_reservation) return allocated;
+    if (!used) return std::nullopt;
+    // Unknown use is not zero use: of 10 charged hours with samples of 4, only those 4 can be
+    // waste.
+    return std::max(0.0, (allocated * KnownShare(account, covered_ms)) - *used);
   };
   const Charge& own = account.charge;
-  AddIfKnown(line.charge.wasted_core_hours, wasted(own.allocated_core_hours, own.used_core_hours));
-  AddIfKnown(line.charge.wasted_gib_hours, wasted(own.allocated_gib_hours, own.used_gib_hours));
+  AddIfKnown(line.charge.wasted_core_hours,
+             wasted(own.allocated_core_hours, own.used_core_hours, account.cpu_covered_ms));
+  AddIfKnown(line.charge.wasted_gib_hours,
+             wasted(own.allocated_gib_hours, own.used_gib_hours, account.memory_covered_ms));
 }
 
 void ChargeAllocation(Account& account, const Limits& limits, const Spans& sampled) {
@@ -113,8 +132,7 @@ class Bookkeeper {
             uses[row.index].cpu.Merge(row.Of(Metric::kCpu));
             uses[row.index].memory.Merge(row.Of(Metric::kMemory));
           }});
-    for (size_t index = 0; index < runs_.size(); ++index)
-      AddRun(runs_[index], ChargeFor(uses[index]));
+    for (size_t index = 0; index < runs_.size(); ++index) AddRun(runs_[index], uses[index]);
     for (ReservationPeriod& period : reservations_) AddReservation(period);
   }
 
@@ -168,8 +186,11 @@ class Bookkeeper {
   }
 
  private:
-  void AddRun(Run& run, const Charge& use) {
-    Account account{.container = &run.container, .charge = use};
+  void AddRun(Run& run, const UseOfRun& use) {
+    Account account{.container = &run.container,
+                    .charge = ChargeFor(use),
+                    .cpu_covered_ms = use.cpu.covered_ms,
+                    .memory_covered_ms = use.memory.covered_ms};
     const std::string& runtime = run.container.identity.runtime;
     const bool is_running = run.StateAt(at_ms_) == RunState::kRunning;
     bool is_seen = is_running || account.charge.used_core_hours || account.charge.used_gib_hours;

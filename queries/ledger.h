@@ -30,7 +30,7 @@ struct Charge {
   double allocated_gib_hours = 0;
   std::optional<double> used_core_hours;
   std::optional<double> used_gib_hours;
-  // Allocated and not used. One run never offsets another.
+  // Allocated and known not to be used. One run never offsets another.
   std::optional<double> wasted_core_hours;
   std::optional<double> wasted_gib_hours;
 };

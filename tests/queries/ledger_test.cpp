@@ -46,6 +46,22 @@ TEST_P(YarnPlacement, AllocationsOverNodeFilesMatchTheQueueMetrics) {
   EXPECT_EQ(total["allocated_containers"], placement.containers_mib.size());
 }
 
+TEST(LedgerWaste, TimeWithoutSamplesIsChargedButIsNoWaste) {
+  const TempDir folder;
+  HistoryBuilder builder(folder / "a.db");
+  HistoryBuilder::Run& web = builder.Start("web");
+  web.limits.requests = {.memory_bytes = 2 * kGiB, .vcores = 2};
+  web.values = {{Metric::kCpu, 0.5}, {Metric::kMemory, kGiB}};
+  builder.TickFor(4 * kHourMs, kHourMs);
+  web.values.clear();
+  builder.TickFor(6 * kHourMs, kHourMs);
+  const Json total = HeadroomJson({"allocations", "--db", folder / "a.db", "--window", "10h",
+                                   "--price-gib-hour", "1", "--price-core-hour", "100"})["total"];
+  EXPECT_EQ(total["allocated_cost"], 2020);
+  EXPECT_EQ(total["used_cost"], 204);
+  EXPECT_EQ(total["wasted_cost"], 604);
+}
+
 std::vector<int> Times(size_t count, int mib) {
   std::vector<int> sizes_mib(count, mib);
   return sizes_mib;
