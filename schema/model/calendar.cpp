@@ -129,6 +129,8 @@ std::optional<WrittenTime> ParseWrittenTime(std::string_view text, std::optional
   if (awaits_year) has_date = TakeFields(rest, "Y", fields);
   if (rest != plain.c_str() + plain.size() || (!has_date && (awaits_year || !time.clock_ms)))
     return std::nullopt;
+  // 2026-13-01 is a wrong date, and not 20:26 in the zone -13.
+  if (!has_date && std::strspn(plain.c_str(), kDigits) == 4 && plain[4] == '-') return std::nullopt;
   if (!has_date) return time;
   const auto date = std::chrono::year(fields.tm_year + 1900) / (fields.tm_mon + 1) / fields.tm_mday;
   if (!date.ok() || fields.tm_year < 0) return std::nullopt;

@@ -207,6 +207,7 @@ TEST(TimeOptions, AreLocalWithoutAZone) {
            {"2026-03-01T03:12-05:30", "2026-03-01T08:42:00Z"},
            {"2026-03-01 03:12:00 UTC", "2026-03-01T03:12:00Z"},
            {"2026-03-01", "2026-02-28T23:00:00Z"},
+           {"2026-03", "2026-02-28T23:00:00Z"},
            {"20260301", "2026-02-28T23:00:00Z"},
            {"2026-10-25T03:30", "2026-10-25T02:30:00Z"},
            {"2026-10-25T02:30", "2026-10-25T00:30:00Z"},  // The first of the two.
@@ -219,7 +220,8 @@ TEST(TimeOptions, AreLocalWithoutAZone) {
            {"yesterday", "2026-02-27T23:00:00Z"}}) {
     EXPECT_EQ(FormatUtc(ParseTimeMs(text, now_ms).value_or(0)), expected) << text;
   }
-  for (const char* text : {"", "25:00", "01/02/2026", "1772323200000", "2026-03-01T03", "soon"}) {
+  for (const char* text : {"", "25:00", "01/02/2026", "1772323200000", "2026-03-01T03", "soon",
+                           "2026-13", "2026-13-01", "2026-31-12", "2026-02-30"}) {
     EXPECT_EQ(ParseTimeMs(text, now_ms), std::nullopt) << text;
   }
   unsetenv("TZ");

@@ -22,6 +22,8 @@ std::optional<int64_t> ParseTimeMs(std::string_view text, int64_t now_ms) {
     return LocalMidnightMs(now_ms, lower == "today" ? 0 : 1);
   }
   if (IsCompactDate(text)) return ParseCalendarMs(text);
+  const bool is_month = text.size() == 7 && text[4] == '-';
+  if (is_month) return ParseCalendarMs(lower + "-01");
   if (const std::optional<double> unix_s =
           ParseNumber(text.substr(text.starts_with('@') ? 1 : 0))) {
     return *unix_s <= kLatestUnixS ? std::optional(std::llround(*unix_s * 1000)) : std::nullopt;
