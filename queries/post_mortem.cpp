@@ -34,7 +34,9 @@ HistoryRequest WithMemoryParts(std::vector<Metric> metrics, int64_t step_ms = 0)
 
 std::vector<MemoryPoint> MemoryOf(const History& history, bool was_oom_killed) {
   using enum Metric;
+  constexpr double kSmallestProcessBytes = 16 * kKiB;
   std::vector<MemoryPoint> points;
+  size_t points_with_processes = 0;
   if (history.runs.empty()) return points;
   for (const HistoryPoint& point : history.runs.front().points) {
     const auto bytes_of = [&](Metric metric) {
@@ -48,7 +50,11 @@ std::vector<MemoryPoint> MemoryOf(const History& history, bool was_oom_killed) {
     points.push_back({point.unix_ms, *bytes, bytes_of(kMemoryAnon).value_or(0),
                       bytes_of(kMemoryShmem).value_or(0),
                       kernel_bytes - bytes_of(kMemoryKernelReclaimable).value_or(kernel_bytes)});
+    if (bytes_of(kMemoryAnon).value_or(*bytes) + points.back().shmem_bytes >= kSmallestProcessBytes)
+      points_with_processes = points.size();
   }
+  // A cgroup can outlast its last process. Its samples from then on say nothing of the workload.
+  if (points_with_processes > 0) points.resize(points_with_processes);
   return points;
 }
 
@@ -110,6 +116,12 @@ Symptoms SymptomsOf(Fleet& fleet, const PostMortem& report, const ContainerStatu
   symptoms.shape =
       ShapeOf({MemoryOf(report.history, symptoms.was_oom_killed), lifelong,
                life_ms <= window.length_ms(), hit_its_limit ? symptoms.limit_bytes : std::nullopt});
+  // Where tmpfs is not told from cache, a working set near the limit may be a tmpfs that filled.
+  if (symptoms.shape.kind == MemoryShape::Kind::kUnseenSpike &&
+      !summary.Max(Metric::kMemoryShmem) &&
+      RatioIfKnown(summary.Max(Metric::kMemory), symptoms.limit_bytes) >= 0.8) {
+    symptoms.shape = {MemoryShape::Kind::kUnclear, symptoms.shape.from, symptoms.shape.to};
+  }
   return symptoms;
 }
 

@@ -228,6 +228,24 @@ TEST_F(Why, NamesNoProcessWhenTwoGrewAlike) {
   EXPECT_FALSE(Examine().grower);
 }
 
+TEST_F(Why, LeavesOutTheSamplesOfACgroupThatOutlastsItsProcesses) {
+  Follow({38, 38, 38, 38, 38, 38});
+  Follow({0, 0, 0, 0, 0, 0, 0, 0, 0});
+  KillWeb();
+  EXPECT_THAT(Findings(), HasSubstr("from a usual 38Mi to the limit of 512Mi"));
+}
+
+TEST_F(Why, CallsNoSpikeWhatMayHaveBeenATmpfs) {
+  for (int tick = 1; tick <= 10; ++tick) {
+    Use("web", 1);
+    builder["web"].values[Metric::kMemoryFile] = 50.0 * tick * kMiB;
+    builder["web"].values[Metric::kMemory] = (1 + (50.0 * tick)) * kMiB;
+    builder.Tick();
+  }
+  KillWeb();
+  EXPECT_EQ(Examine().verdict, Verdict::kUnclear);
+}
+
 TEST_F(Why, WithoutAnAbnormalEndingItIsAboutNow) {
   builder.Tick();
   builder["web"].ending = Ending{0};

@@ -20,6 +20,16 @@ constexpr double kNotableRatio = 0.05;
 
 std::string Percent(std::optional<double> ratio) { return FormatValue(ratio, Unit::kRatio); }
 
+const RecordedEvent* LatestKill(const PostMortem& report) {
+  for (const RecordedEvent& event : std::views::reverse(report.events)) {
+    if (event.kind == "oom_kill" && event.container &&
+        event.container->identity.container_id == report.container.identity.container_id) {
+      return &event;
+    }
+  }
+  return nullptr;
+}
+
 std::string Headline(const PostMortem& report) {
   const Container& run = report.container;
   Window life = run.LifeUpTo(report.plan.window.to_ms);
@@ -36,23 +46,13 @@ std::string Headline(const PostMortem& report) {
                        run.identity.name, run.node, age, Counted(kills, "OOM kill"));
   }
   if (!report.ended()) {
-    return fmt::format("{} has been running on {} for {}; no abnormal ending is on record.",
-                       run.identity.name, run.node, age);
+    return fmt::format("{} has been running on {} for {}{}.", run.identity.name, run.node, age,
+                       LatestKill(report) == nullptr ? "; no abnormal ending is on record" : "");
   }
   return fmt::format("{} ended on {} at {}, {}: {}.", run.identity.name, run.node,
                      FormatLocal(life.to_ms, "%F %T %Z"),
                      life.length_ms() > 0 ? "after " + age : "soon after its start",
                      DescribeEndingOrItsLack(run.ending));
-}
-
-const RecordedEvent* LatestKill(const PostMortem& report) {
-  for (const RecordedEvent& event : std::views::reverse(report.events)) {
-    if (event.kind == "oom_kill" && event.container &&
-        event.container->identity.container_id == report.container.identity.container_id) {
-      return &event;
-    }
-  }
-  return nullptr;
 }
 
 std::string KillFinding(const PostMortem& report) {
