@@ -5,7 +5,8 @@ install(TARGETS headroom)
 install(TARGETS loadable DESTINATION lib/headroom)
 install(FILES ${packaging}/completion.bash RENAME headroom
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/tools/render/assets/vendor/
         DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences FILES_MATCHING PATTERN LICENSE)
 install(FILES ${packaging}/grafana-dashboard.json ${packaging}/prometheus-rules.yml

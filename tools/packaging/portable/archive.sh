@@ -16,15 +16,18 @@ build_against_old_glibc() {
 }
 
 # The paths of the shared libraries that these files need, directly or not.
-libraries_needed_by() { ldd "$@" | awk '$2 == "=>" { print $3 }' | sort -u; }
+libraries_needed_by() {
+  ldd "$@" | awk '/not found/ { print >"/dev/stderr"; exit 1 } $2 == "=>" { print $3 }' | sort -u
+}
 
 # carry_libraries ROOT: copies in all that the program needs but glibc, with their licences.
 carry_libraries() {
-  local root=$1 licences=$1/share/doc/headroom/licences library package
+  local root=$1 licences=$1/share/doc/headroom/licences needed library package
   local curl=$PORTABLE/libraries/lib/libcurl.so.4 # The program loads it at the first URL.
   local packages=(libboost-headers nlohmann_json)  # These are compiled in.
   local search=$PORTABLE/libraries/lib:$PORTABLE/boost/lib:$PORTABLE/debian/lib
-  for library in "$curl" $(LD_LIBRARY_PATH=$search libraries_needed_by "$root/bin/headroom" "$curl"); do
+  needed=$(LD_LIBRARY_PATH=$search libraries_needed_by "$root/bin/headroom" "$curl")
+  for library in "$curl" $needed; do
     [[ $library == "$PORTABLE"/* ]] || continue
     install -m 755 "$library" "$root/$CARRIED_FOLDER"
     [[ $library == "$PORTABLE"/debian/* ]] ||
@@ -36,6 +39,12 @@ carry_libraries() {
   add_debian_licence "$licences" libcsv3 LGPL-2.1-or-later
   add_debian_licence "$licences" libinih-dev BSD-3-Clause
   add_debian_licence "$licences" libprotozero-dev BSD-2-Clause
+  cat >"$licences/SOURCES" <<END
+The libraries in INDEX are unchanged, except that they are stripped and look for each other in their
+own folder. Each of conda-forge's has a feedstock, which names its source and patches. The others
+are binary packages of $(sed -n 's/^PRETTY_NAME=//p' /etc/os-release): \`apt-get source NAME=VERSION\` gets their source.
+You may replace a library in lib/headroom with your own build of it.
+END
 }
 
 # make_archive OUTPUT. Its unit is for /usr/local; the program runs from any folder.

@@ -26,6 +26,9 @@ mkdir -p %{buildroot}/usr
 tar -xf "%{archive}" -C %{buildroot}/usr --strip-components=1
 mv %{buildroot}/usr/etc %{buildroot}
 sed -i 's|/usr/local/etc|/etc|; s|/usr/local|/usr|' %{buildroot}/usr/lib/systemd/system/headroom.service
+# An SELinux policy from before systemd 244 may forbid this mount, and so stop the service.
+sed -i '\|^InaccessiblePaths=-/proc/kmsg$|d; s|write, drain or clear it|write or clear it|' \
+  %{buildroot}/usr/lib/systemd/system/headroom.service
 gzip -9n %{buildroot}/usr/share/man/man1/headroom.1
 
 %pre
@@ -55,5 +58,6 @@ systemctl daemon-reload || :
 /usr/share/headroom
 /usr/share/man/man1/headroom.1.gz
 %dir /usr/share/doc/headroom
-%doc /usr/share/doc/headroom/*.*
+%doc /usr/share/doc/headroom/README.md
+%doc /usr/share/doc/headroom/docs
 %license /usr/share/doc/headroom/licences

@@ -5,15 +5,16 @@ IMAGE_TERMINALS=(linux screen screen-256color tmux tmux-256color vt100 xterm xte
 
 # fill_image_root ARCHIVE ROOT
 fill_image_root() {
-  local root=$2 licences=$2/usr/share/doc/headroom/licences library terminal
+  local root=$2 licences=$2/usr/share/doc/headroom/licences needed library terminal
   mkdir -p "$root"/{usr/lib/locale,var/lib/headroom,tmp}
   tar -xf "$1" -C "$root/usr" --strip-components=1 --wildcards '*/bin' '*/lib/headroom' '*/licences'
   # Nothing in the image could load the extension.
   rm "$root/usr/lib/headroom/headroom.so"
   # The build host's glibc gets security updates, which the compiler's 2.28 does not.
-  while read -r library; do
+  needed=$(libraries_needed_by "$root"/usr/{bin/headroom,lib/headroom/libcurl.so.4})
+  for library in $needed; do
     [[ $library == "$root"/* ]] || install -D "$library" "$root$library"
-  done < <(libraries_needed_by "$root"/usr/{bin/headroom,lib/headroom/libcurl.so.4})
+  done
   install -D /lib64/ld-linux-x86-64.so.2 "$root/lib64/ld-linux-x86-64.so.2"
   add_debian_licence "$licences" libc6 LGPL-2.1-or-later
   install -D -m 644 "$PORTABLE/libraries/ssl/cacert.pem" "$root/etc/ssl/certs/ca-certificates.crt"
