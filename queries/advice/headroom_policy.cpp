@@ -78,8 +78,7 @@ std::string SizeMemoryByUse(const Evidence& evidence, Sizing& sizing) {
   double limit_bytes = CeilToMebibytes(std::max(kLeastLimitBytes, peak_bytes + margin_bytes));
   std::string reason = "memory peaked at " + FormatBytes(peak_bytes);
   if (peak_bytes > sampled_bytes * 1.01) {
-    reason +=
-        fmt::format(" by the kernel's mark less cache ({} in samples)", FormatBytes(sampled_bytes));
+    reason += fmt::format(" between samples ({} in them)", FormatBytes(sampled_bytes));
   }
   const Limit& today = evidence.limits.memory_bytes;
   const double today_bytes = today.state == LimitState::kSet ? today.own.value_or(0) : 0;

@@ -19,8 +19,9 @@ std::string WhyTooLittle(const Evidence& evidence, int64_t sampled_ms) {
   if (evidence.is_cut_short) return "no run has completed";
   if (evidence.job_runs > 0 && evidence.job_runs < kFewestJobRuns &&
       sampled_ms < kLeastAdviceSampledMs) {
-    return fmt::format("{} of samples, and {} of the {} whole runs that a short job needs",
-                       FormatDuration(sampled_ms), evidence.job_runs, kFewestJobRuns);
+    return fmt::format("{} of samples: a service needs {}, and a job {} whole runs (it has {})",
+                       FormatDuration(sampled_ms), FormatDuration(kLeastAdviceSpanMs),
+                       kFewestJobRuns, evidence.job_runs);
   }
   if (evidence.span_ms < kLeastAdviceSpanMs) {
     return fmt::format("seen for {}, and {} are needed", FormatDuration(evidence.span_ms),

@@ -247,7 +247,12 @@ std::optional<double> SlicedRun::PeakBytes() const {
     cache_bytes = std::max(cache_bytes, slice.cache_bytes);
   }
   if (kernel_peak_bytes) RaiseIfKnown(peak_bytes, *kernel_peak_bytes - cache_bytes);
-  for (const auto& [unix_ms, kill] : kills) RaiseIfKnown(peak_bytes, kill.victim_bytes);
+  for (const auto& [unix_ms, kill] : kills) {
+    // A victim's RSS can pass the limit, since it counts shared pages that others are charged for.
+    RaiseIfKnown(peak_bytes, kill.highest_limit_bytes
+                                 ? std::min(kill.victim_bytes, kill.highest_limit_bytes)
+                                 : kill.victim_bytes);
+  }
   return peak_bytes;
 }
 

@@ -84,6 +84,8 @@ std::string WhyNoSides(WorkloadHistory history, const CompareRequest& request) {
   }
   if (values.size() > 1)
     return fmt::format("has no two such values of {}: it has {}", key, Join(values, ", "));
+  if (values.empty() && history.size() == 1 && history.front().container.ended_ms)
+    return "has run only once in this window: run it again, or give a longer --window";
   return fmt::format("has {} {} in this window: give a longer --window, or --split TIME",
                      values.empty() ? "no" : "only one", key);
 }

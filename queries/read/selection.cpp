@@ -101,7 +101,9 @@ void SearchNames(Fleet& fleet, std::span<NameSearch> searches) {
                                left_out.front().reason));
   }
   RejectUnknown("container", name, {known.begin(), known.end()},
-                "`headroom status` lists those of a window");
+                name.find(':') == std::string::npos
+                    ? "`headroom status` lists those of a window"
+                    : "`headroom status` lists those of a window, and a URL starts with http://");
 }
 
 }  // namespace

@@ -104,6 +104,16 @@ std::vector<Capability> CapabilitiesOf(const Directory& root, const CgroupMounts
                        : "no io controller"),
       PressureOffer(root, mounts),
       PermissionOffer(root, mounts)};
+  const auto any_has = [&](Metric metric) {
+    return std::ranges::any_of(batch.containers, [&](const Observation& each) {
+      return each.sample && each.sample->amounts.Get(metric);
+    });
+  };
+  if (any_has(Metric::kMemory) && !any_has(Metric::kMemoryPeak)) {
+    capabilities.push_back(
+        {"memory peak", false,
+         "cgroup v2 has it from Linux 5.19: advice cannot see a spike between two samples"});
+  }
   if (SeesOnlyItsOwnSubtree(mounts)) {
     capabilities.push_back(
         {"namespace", false,

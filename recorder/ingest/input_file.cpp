@@ -102,7 +102,7 @@ std::vector<std::string> ExpandFolders(std::span<const std::string> paths,
     }
     if (found.empty()) {
       throw Error(fmt::format(
-          "{}: {}; name the files to import", path,
+          "{}: {}; name the files to import, or give their format with --from", path,
           failure ? failure.message() : "no file in this folder ends in " + Join(endings, " or ")));
     }
     std::ranges::sort(found);

@@ -132,7 +132,7 @@ TEST_F(Advising, AKernelPeakCountsUnlessCacheExplainsIt) {
       .values.insert({{Metric::kMemoryUsage, 1024 * kMiB}, {Metric::kMemoryPeak, 1024 * kMiB}});
   Hours(4);
   EXPECT_GT(Size("spiky").memory_limit_bytes, 1024 * kMiB);
-  EXPECT_THAT(Size("spiky").reason, HasSubstr("1000Mi by the kernel's mark"));
+  EXPECT_THAT(Size("spiky").reason, HasSubstr("1000Mi between samples (200Mi in them)"));
   EXPECT_EQ(Size("cached").memory_limit_bytes, 230 * kMiB);
   EXPECT_EQ(Advise("cached").memory_peak_bytes, kGiB);
 }

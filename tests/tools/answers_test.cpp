@@ -217,6 +217,18 @@ TEST_F(Answers, PruneRemovesWhatItsDryRunAnnounced) {
             300);
 }
 
+TEST_F(Answers, CheckSaysWhenTheKernelKeepsNoMemoryPeak) {
+  const FakeHost host;
+  host.Cgroup("", {{"cgroup.controllers", "cpu memory\n"}});
+  host.Cgroup("system.slice/a.service", {{"cpu.stat", "usage_usec 1\n"},
+                                         {"cgroup.procs", "5\n"},
+                                         {"memory.current", "4096\n"},
+                                         {"memory.stat", "inactive_file 0\n"}});
+  EXPECT_THAT(Ask({"check", "--host-root", host.path()}).out, HasSubstr("from Linux 5.19"));
+  host.Cgroup("system.slice/a.service", {{"memory.peak", "8192\n"}});
+  EXPECT_THAT(Ask({"check", "--host-root", host.path()}).out, Not(HasSubstr("from Linux 5.19")));
+}
+
 TEST_F(Answers, CheckSaysWhatIsFoundWhatIsMissingAndWhatIsDamaged) {
   const FakeHost host;
   host.Cgroup("", {{"cgroup.controllers", "cpu pids\n"}, {"cgroup.type", "domain\n"}});

@@ -34,8 +34,11 @@ void CheckHost(const CollectorOptions& options, Checkup& checkup) {
   counts.reserve(by_runtime.size());
   for (const auto& [runtime, count] : by_runtime)
     counts.push_back(fmt::format("{} {}", count, runtime));
-  checkup.checks.push_back({"host", "containers", counts.empty() ? kWarning : kOk,
-                            counts.empty() ? "none found" : Join(counts, ", ")});
+  checkup.checks.push_back(
+      {"host", "containers", counts.empty() ? kWarning : kOk,
+       counts.empty()
+           ? "none found; give `check` the recorder's --cgroup or --config, if it has any"
+           : Join(counts, ", ")});
   checkup.unmatched_cgroups = probe.unmatched;
 }
 

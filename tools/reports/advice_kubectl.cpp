@@ -177,7 +177,8 @@ std::vector<std::string> KubectlPatches(const Advice& advice) {
     if (const std::optional<PatchTarget> target = TargetOf(each)) {
       owners[*target].push_back(&each);
     } else {
-      others.push_back(fmt::format("# {}: it is in no pod\n", OnOneLine(each.workload.Title())));
+      others.push_back(fmt::format("# {}: it is in no pod; --format kubernetes has its figures\n",
+                                   OnOneLine(each.workload.Title())));
     }
   }
   std::vector<std::string> patches;

@@ -64,7 +64,7 @@ std::string DescribeGrowth(const Alert& alert) {
                      alert.is_resolved ? "was on course to" : "will",
                      is_of_node ? "fill its memory of" : "reach its memory limit of", limit,
                      Roughly(*figures.time_left_ms),
-                     is_of_node ? "its use" : "what cannot be dropped",
+                     is_of_node ? "its use" : "memory without cache",
                      FormatBytes(figures.earlier_value), FormatBytes(figures.value),
                      Roughly(figures.span.length_ms()));
 }

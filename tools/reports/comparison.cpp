@@ -61,7 +61,7 @@ std::string VerdictSentence(const Comparison& comparison) {
   }
   std::string text;
   if (verdict == Change::kWithinSpread) {
-    text = fmt::format("Any change of its use is within 2% or its own {}.", spread);
+    text = fmt::format("No change of its use is larger than 2% or its own {}.", spread);
   } else if (comparison.is_job && comparison.after.abnormal_runs == comparison.after.runs &&
              verdict != Change::kMore) {
     text = "Its use cannot be compared.";

@@ -185,7 +185,9 @@ bool TableReader::NextJsonRow() {
   row_line_ = lines_.line();
   const nlohmann::json object = nlohmann::json::parse(*line, nullptr, false);
   if (!object.is_object() || !std::ranges::all_of(object, IsFlat)) {
-    Reject("not a flat JSON object in UTF-8: give one row a line, or check --from");
+    Reject(
+        "not a flat JSON object in UTF-8: give one row a line, or --from prometheus for an "
+        "engine's reply");
   }
   text_.clear();
   cell_ends_.clear();
