@@ -103,7 +103,8 @@ std::optional<Sample> CgroupSeries::Take(const Tick& tick) {
 // A runtime makes the cgroup, moves a helper of its own in, sets the limits, and only then runs
 // the program.
 bool CgroupSeries::AwaitsItsProgram() const {
-  if (!member_) return use().pids == 0;
+  // Slurm's cgroups do not count their tasks, but any process has some anonymous memory.
+  if (!member_) return use().pids ? use().pids == 0 : use().anon_bytes == 0;
   const std::optional<ProcessStat> process = ReadProcessStat(context_.proc, *member_);
   return !process || IsRuntimeHelper(process->comm);
 }

@@ -54,6 +54,18 @@ TEST_F(RuntimesThread, LimitsThatTheRuntimesHelperSetsAreNoResize) {
   EXPECT_EQ(Sql("select count(*), sum(memory_limit_bytes = 4096) from limits"), "7|6");
 }
 
+TEST_F(RuntimesThread, LimitsOfAnEmptyCgroupThatCountsNoTasksAreNoResize) {
+  host.AddV2Cgroup("lab");
+  Tick();
+  host.AddV2Cgroup("lab/job", {{"memory.stat", "anon 0\nfile 0\ninactive_file 0\n"}});
+  host.Remove("sys/fs/cgroup/lab/job/pids.current");
+  Tick();
+  host.Cgroup("lab/job", {{"memory.max", "4096\n"}});
+  Tick();
+  EXPECT_EQ(Sql("select count(*) from events where kind = 'resize'"), "0");
+  EXPECT_EQ(Sql("select memory_limit_bytes from limits where name = 'job'"), "4096");
+}
+
 TEST_F(RuntimesThread, RootlessQuadletIsRecordedInPlaceOfItsUnit) {
   const std::string unit = "user.slice/user-1000.slice/user@1000.service/app.slice/db.service";
   host.AddV2Cgroup(unit);
