@@ -47,7 +47,7 @@ Requests RequestsOfTres(std::string_view tres) {
   while (!tres.empty()) {
     std::string_view amount = TakeUntil(tres, ',');
     const std::string_view resource = TakeUntil(amount, '=');
-    if (resource == "cpu") requests.cpu_cores = ParseNumber(amount);
+    if (resource == "cpu") requests.cpu_cores = ParseCores(amount);
     if (resource == "mem") requests.memory_bytes = ParseSizeBytes(amount);
   }
   return requests;
