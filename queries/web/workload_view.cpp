@@ -4,6 +4,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 #include <set>
+#include <span>
 
 #include "queries/history.h"
 #include "queries/pod_traffic.h"
@@ -14,6 +15,8 @@ namespace {
 
 // A point takes about a kilobyte while the answer is built.
 constexpr int64_t kMostWorkloadPoints = 40'000;
+// Each run can add a partial step at both its ends, so many runs are read a batch at a time.
+constexpr size_t kChartedRunsPerBatch = kMostWorkloadPoints / 4;
 
 constexpr std::array kMemoryKinds{Metric::kMemoryAnon, Metric::kMemoryShmem, Metric::kMemoryKernel,
                                   Metric::kMemoryFile, Metric::kSwap};
@@ -48,14 +51,30 @@ void AddToStep(const History& history, const RunHistory& run, const HistoryPoint
     step.Raise(Info(metric).name, history.MeanOf(point, metric));
 }
 
-void AddCharts(Fleet& fleet, const Window& window, WorkloadView& view) {
+void ChartRuns(Fleet& fleet, const Window& window, const HistoryRequest& request,
+               std::span<ListedRun> runs, ChartSteps& charts) {
   Selection selection;
   std::map<std::string_view, ListedRun*> by_id;
-  Window lives{window.to_ms, window.from_ms};
-  int64_t lived_ms = 0;
-  for (ListedRun& run : view.runs) {
+  for (ListedRun& run : runs) {
     selection.container_ids.push_back(run.container.identity.container_id);
     by_id[run.container.identity.container_id] = &run;
+  }
+  History history = QueryHistory(fleet, window, selection, request);
+  LendPodTraffic(fleet, window, request, history);
+  charts.step_ms = history.plan.resolution_ms;
+  for (const RunHistory& run : history.runs) {
+    ListedRun& listed = *by_id.at(run.container.identity.container_id);
+    for (const HistoryPoint& point : run.points) {
+      AddToStep(history, run, point, charts.by_end_ms[point.unix_ms]);
+      RaiseIfKnown(listed.memory_max_bytes, point.readings[0].max);
+    }
+  }
+}
+
+void AddCharts(Fleet& fleet, const Window& window, WorkloadView& view) {
+  Window lives{window.to_ms, window.from_ms};
+  int64_t lived_ms = 0;
+  for (const ListedRun& run : view.runs) {
     const Window life = Intersection(run.container.LifeUpTo(run.known_until_ms), window);
     lives = {std::min(lives.from_ms, life.from_ms), std::max(lives.to_ms, life.to_ms)};
     lived_ms += std::max<int64_t>(0, life.length_ms());
@@ -66,15 +85,10 @@ void AddCharts(Fleet& fleet, const Window& window, WorkloadView& view) {
                          kMostWorkloadPoints};
   request.metrics.insert(request.metrics.end(), kMemoryKinds.begin(), kMemoryKinds.end());
   request.metrics.insert(request.metrics.end(), kStrainMetrics.begin(), kStrainMetrics.end());
-  History history = QueryHistory(fleet, window, selection, request);
-  LendPodTraffic(fleet, window, request, history);
-  view.charts.step_ms = history.plan.resolution_ms;
-  for (const RunHistory& run : history.runs) {
-    ListedRun& listed = *by_id.at(run.container.identity.container_id);
-    for (const HistoryPoint& point : run.points) {
-      AddToStep(history, run, point, view.charts.by_end_ms[point.unix_ms]);
-      RaiseIfKnown(listed.memory_max_bytes, point.readings[0].max);
-    }
+  for (std::span left(view.runs); !left.empty();) {
+    const size_t count = std::min(kChartedRunsPerBatch, left.size());
+    ChartRuns(fleet, window, request, left.first(count), view.charts);
+    left = left.subspan(count);
   }
 }
 

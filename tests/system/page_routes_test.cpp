@@ -105,6 +105,27 @@ TEST_F(PageRoutes, AWorkloadShowsItsFullestReplicaAndMarksOnlyRealReleases) {
               testing::HasSubstr("no container matches 'apl'"));
 }
 
+TEST_F(PageRoutes, AWorkloadOfOverFortyThousandRunsIsChartedWhole) {
+  constexpr int kWaves = 10;
+  constexpr int kRunsPerWave = 4100;
+  for (int wave = 1; wave <= kWaves; ++wave) {
+    std::vector<HistoryBuilder::Run*> runs(kRunsPerWave);
+    for (int number = 0; HistoryBuilder::Run * &run : runs) {
+      run = &StartReplica(fmt::format("job{}", number++), "api:1");
+    }
+    runs.front()->values[Metric::kMemory] = static_cast<double>((200 - wave) * kMiB);
+    builder.Tick(kMinuteMs);
+    for (HistoryBuilder::Run* run : runs) run->ending = {0};
+    builder.Tick(kMinuteMs);
+  }
+  Serve();
+  const Json view = Ask("workload?workload=api");
+  ASSERT_TRUE(view.contains("runs")) << view;
+  EXPECT_EQ(view["runs"].size() + view["runs_left_out"].get<size_t>(), kWaves * kRunsPerWave);
+  EXPECT_EQ(view["charts"]["columns"]["memory_bytes_max"].front(), 199 * kMiB);
+  EXPECT_GE(view["runs"][0]["memory_max_bytes"], 100 * kMiB);
+}
+
 TEST_F(PageRoutes, WorkloadsOfOneNameStayApartAndANameIsNoGlob) {
   builder.Start("web-2", {{"team", "blog"}}).identity.workload = "web";
   builder.Start("w*");
