@@ -129,6 +129,15 @@ TEST_F(RunAlone, VmemLimitIsYarnsToTheByte) {
   }
 }
 
+TEST_F(RunAlone, ASmallMemoryLimitWithoutAUnitGetsAWarning) {
+  const auto said = [&](const char* size) {
+    return RunProcess(RunLine({"--memory", size}, {"true"})).err;
+  };
+  EXPECT_THAT(said("512"), HasSubstr("--memory 512 means 512 bytes: for mebibytes, write 512Mi"));
+  for (const char* size : {"512Ki", "536870912"})
+    EXPECT_THAT(said(size), testing::Not(HasSubstr("means")));
+}
+
 TEST_F(RunAlone, TreeOverItsLimitGetsEventsAndLivesOn) {
   Process run(RunLine({"--interval", "100ms", "--memory", "4Ki", "--cpus", "500m", "--vcores", "2",
                        "--name", "job", "--label", "queue=a", "--label", "b=c=d", "--memory-basis",

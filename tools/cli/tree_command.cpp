@@ -94,6 +94,11 @@ AgentSpec AgentSpecOf(const Arguments& arguments) {
   if (ratio < 1 || ratio > 1e6) arguments.Reject("vmem-ratio", "a number from 1 to a million");
   if (spec.memory_bytes) {
     if (*spec.memory_bytes > kMostAgentBytes) arguments.Reject("memory", "a smaller size");
+    if (const std::string size = arguments.Text("memory").value_or("");
+        *spec.memory_bytes < kMiB && ParseNumber(size)) {
+      // Slurm and YARN take a bare number for mebibytes.
+      Log(fmt::format("--memory {0} means {0} bytes: for mebibytes, write {0}Mi", size));
+    }
     spec.vmem_bytes = std::min(YarnVmemLimitBytes(*spec.memory_bytes, ratio), kMostAgentBytes);
   }
   return spec;
