@@ -248,5 +248,12 @@ TEST_F(Answers, CheckSaysWhatIsFoundWhatIsMissingAndWhatIsDamaged) {
   EXPECT_THAT(damaged.err, HasSubstr("samples lack their tick"));
 }
 
+TEST_F(Answers, CheckNamesAFileThatIsNoRecordingOnce) {
+  folder.Write("notes.db", "some notes\n");
+  const std::string notes = folder / "notes.db";
+  EXPECT_THAT(RunProcess(Headroom({"check", "--db", notes})).err,
+              HasSubstr("headroom: " + notes + " is not a headroom database"));
+}
+
 }  // namespace
 }  // namespace headroom

@@ -13,13 +13,11 @@ namespace {
 TEST(Help, OpensWithExamplesAndListsEachCommandUnderItsJob) {
   const std::string help = ProgramHelp();
   EXPECT_LT(help.find("$ headroom why api"), help.find("Usage:"));
-  size_t place = 0;
-  for (const CommandGroup& group : CommandGroups()) {
-    place = help.find("\n" + group.job + ":\n", place);
-    for (const Command& command : group.commands) {
-      place = help.find("\n  " + command.name + "  ", place);
-      EXPECT_NE(place, std::string::npos) << command.name;
-    }
+  for (const Command& command : AllCommands()) {
+    const size_t heading = help.find("\n" + std::string(command.job) + ":\n");
+    ASSERT_NE(heading, std::string::npos) << command.name;
+    EXPECT_LT(help.find("\n  " + command.name + "  ", heading), help.find("\n\n", heading))
+        << command.name;
   }
 }
 

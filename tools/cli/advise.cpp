@@ -47,6 +47,8 @@ Command AdviseCommand() {
   return {"advise",
           "[URL] [NAME...]",
           "Right-sized limits and requests for each workload, backtested",
+          {{"--format kubectl", "right-sized limits, ready to apply", kInProgramHelp},
+           {"http://prometheus:9090", "from a fleet's Prometheus"}},
           Concatenate({QueryOptions("14d"),
                        {PolicyOption(),
                         FormatOption(", or the change to make: " + Join(ChangeFormats(), ", "))},

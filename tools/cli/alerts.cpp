@@ -110,6 +110,7 @@ Command AlertsCommand() {
   return {"alerts",
           "[NAME...]",
           "The alerts that are firing, or with a window those that fired",
+          {{"", "what is firing now"}, {"--window 30d", "what would have fired last month"}},
           Concatenate(
               {QueryOptions("none: what is firing"),
                {AlertRuleOption(),

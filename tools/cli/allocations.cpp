@@ -24,6 +24,7 @@ Command AllocationsCommand() {
   return {"allocations",
           "",
           "Allocated and available memory and vcores; over a window, the chargeback",
+          {{"", "what is free now"}, {"--window 30d --by namespace", "a month's chargeback"}},
           Concatenate({QueryOptions("none: one instant"),
                        PriceOptions(),
                        {{"by", "KEY",

@@ -38,6 +38,7 @@ Command BackupCommand() {
   return {"backup",
           "FILE",
           "Write a consistent copy as one file, also while the recorder runs",
+          {{"copy.db", "safe while the recorder runs"}},
           {DatabaseOption()},
           RunBackup};
 }

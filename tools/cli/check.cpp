@@ -58,8 +58,10 @@ int RunCheck(const Arguments& arguments) {
   }
   Print(RenderCheckup(checkup, output));
   for (const Checkup::Check& check : checkup.checks) {
-    if (check.result == Checkup::Result::kFailed)
-      Log(fmt::format("{}: {}", check.subject, check.detail));
+    if (check.result != Checkup::Result::kFailed) continue;
+    Log(check.detail.starts_with(check.subject + " ")
+            ? check.detail
+            : fmt::format("{}: {}", check.subject, check.detail));
   }
   return checkup.failed() ? 1 : 0;
 }
@@ -67,9 +69,12 @@ int RunCheck(const Arguments& arguments) {
 }  // namespace
 
 Command CheckCommand() {
-  return {"check", "",
+  return {"check",
+          "",
           "What this host offers and lacks, and the health of the file and its recorder",
-          Concatenate({{DatabasesOption()}, CollectorFlags(), {FormatOption()}}), RunCheck};
+          {{"", "start here when a figure is missing"}},
+          Concatenate({{DatabasesOption()}, CollectorFlags(), {FormatOption()}}),
+          RunCheck};
 }
 
 }  // namespace headroom

@@ -8,26 +8,21 @@ Options Concatenate(std::initializer_list<Options> groups) {
   return all;
 }
 
-const std::vector<CommandGroup>& CommandGroups() {
-  static const std::vector<CommandGroup> groups{
-      {"Record", {RecordCommand(), RunCommand(), WatchCommand()}},
-      {"See what is going on",
-       {StatusCommand(), TopCommand(), ServeCommand(), AlertsCommand(), NodeCommand()}},
-      {"Work through an incident",
-       {WhyCommand(), EventsCommand(), HistoryCommand(), ProcessesCommand(), SqlCommand()}},
-      {"Plan capacity",
-       {AdviseCommand(), ReportCommand(), EfficiencyCommand(), CompareCommand(),
-        AllocationsCommand()}},
-      {"Move data", {ImportCommand(), ExportCommand(), PushCommand()}},
-      {"Look after the file", {CheckCommand(), BackupCommand(), PruneCommand(), MigrateCommand()}}};
-  return groups;
-}
-
 const std::vector<Command>& AllCommands() {
   static const std::vector<Command> commands = [] {
     std::vector<Command> all;
-    for (const CommandGroup& group : CommandGroups())
-      all.insert(all.end(), group.commands.begin(), group.commands.end());
+    const auto add = [&](std::string_view job, std::initializer_list<Command (*)()> makers) {
+      for (const auto make : makers) all.emplace_back(make()).job = job;
+    };
+    add("Record", {RecordCommand, RunCommand, WatchCommand});
+    add("See what is going on",
+        {StatusCommand, TopCommand, ServeCommand, AlertsCommand, NodeCommand});
+    add("Work through an incident",
+        {WhyCommand, EventsCommand, HistoryCommand, ProcessesCommand, SqlCommand});
+    add("Plan capacity",
+        {AdviseCommand, ReportCommand, EfficiencyCommand, CompareCommand, AllocationsCommand});
+    add("Move data", {ImportCommand, ExportCommand, PushCommand});
+    add("Look after the file", {CheckCommand, BackupCommand, PruneCommand, MigrateCommand});
     return all;
   }();
   return commands;

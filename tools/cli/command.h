@@ -3,6 +3,7 @@
 #include <functional>
 #include <initializer_list>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tools/cli/arguments.h"
@@ -19,24 +20,27 @@ struct Option {
 using Options = std::vector<Option>;
 Options Concatenate(std::initializer_list<Options> groups);
 
+struct Example {
+  std::string_view arguments;  // What follows the command's name.
+  std::string_view effect;
+  bool is_in_program_help = false;  // `headroom --help` shows it too.
+};
+inline constexpr bool kInProgramHelp = true;
+
 struct Command {
   std::string name;
   std::string operands;  // As shown in the usage line; empty if it takes none.
   std::string summary;
+  std::vector<Example> examples;
   Options options;  // --config and --help are added to these.
   // Returns the exit status. Throws UsageError or Error.
   std::function<int(const Arguments&)> run;
   // Writes the output of a command that HTTP serves too. Without `run`, that is all it does.
   std::function<void(const Arguments&, const std::function<void(std::string_view)>& sink)> answer;
+  std::string_view job;  // Its heading in the help page. AllCommands sets it.
 };
 
-struct CommandGroup {
-  std::string job;
-  std::vector<Command> commands;
-};
-
-// Both are in the order of the help page.
-const std::vector<CommandGroup>& CommandGroups();
+// In the order of the help page.
 const std::vector<Command>& AllCommands();
 
 // Each command has a file of its own, which defines its function.

@@ -77,6 +77,7 @@ Command CompareCommand() {
       "compare",
       "NAME...",
       "Whether a workload uses more after a release, or in another window",
+      {{"api", "its latest release against the one before"}},
       Concatenate(
           {QueryOptions("30d, or 1d with --baseline-at"),
            {{"before", "IMAGE", "The earlier image or its tag (default: the last but one)"},

@@ -22,6 +22,7 @@ Command EfficiencyCommand() {
   return {"efficiency",
           "[NAME...]",
           "How much of its request each finished run used, and what to ask for next time",
+          {{"--by user --window 7d", "last week's jobs, by user"}},
           Concatenate({QueryOptions("30d, in which the runs ended"),
                        {{"by", "KEY", "Sum the runs by user, account, workload or another label"},
                         FormatOption()}}),

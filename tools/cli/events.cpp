@@ -41,6 +41,7 @@ Command EventsCommand() {
       "events",
       "[NAME...]",
       "Starts, exits, resizes, OOM kills, gaps and clock steps",
+      {{"--window 1d", "starts, exits, kills and resizes"}},
       Concatenate({QueryOptions("24h"),
                    {{"kind", "KIND", "Only " + Join(EventKinds(), ", "), true}, FormatOption()}}),
       nullptr,

@@ -40,7 +40,10 @@ int RunExport(const Arguments& arguments) {
 }  // namespace
 
 Command ExportCommand() {
-  return {"export", "[NAME...]", "Write raw samples as CSV or JSON lines, which import reads back",
+  return {"export",
+          "[NAME...]",
+          "Write raw samples as CSV or JSON lines, which import reads back",
+          {{"api --window 1h", "its samples, as CSV"}},
           Concatenate({QueryOptions("all"), {{"format", "FORMAT", "csv (default) or jsonl"}}}),
           RunExport};
 }

@@ -70,6 +70,7 @@ Command HistoryCommand() {
       "history",
       "NAME...",
       "A container's use over time, plotted with its limit",
+      {{"api --window 6h", "its use, step by step"}},
       Concatenate({QueryOptions("1h"),
                    {{"metric", "NAME", "What to show (default: cpu_cores and memory_bytes)", true},
                     {"step", "DURATION", "One point for this much time (default: each sample)"},

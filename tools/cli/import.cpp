@@ -147,7 +147,11 @@ int RunImport(const Arguments& arguments) {
 
 Command ImportCommand() {
   return {
-      "import", "FILE...", "Load CSV, docker stats, sacct or Prometheus data, or merge files",
+      "import",
+      "FILE...",
+      "Load CSV, docker stats, sacct or Prometheus data, or merge files",
+      {{"usage.csv --db usage.db", "a table of your own"},
+       {"--from headroom a.db b.db --db fleet.db", "merge two nodes' files"}},
       Concatenate(
           {{{"db", "FILE", "The database to create or add to (required); not a recording"},
             {"from", "FORMAT",

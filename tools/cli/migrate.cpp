@@ -25,6 +25,7 @@ Command MigrateCommand() {
   return {"migrate",
           "",
           "Bring an older release's file to this release's format, and delete nothing",
+          {{"--db past.db", "so that an older sqlite3 can read it"}},
           {DatabaseOption()},
           RunMigrate};
 }

@@ -24,6 +24,7 @@ Command NodeCommand() {
   return {"node",
           "[NODE...]",
           "Each machine's capacity, allocation and use over a window",
+          {{"--window 1d", "the machine over the last day"}},
           Concatenate({QueryOptions("5m"), {FormatOption()}}),
           nullptr,
           AnswerNode};

@@ -26,6 +26,7 @@ Command ProcessesCommand() {
   return {"processes",
           "NAME...",
           "A container's largest processes, now or at an earlier time",
+          {{"api --at 03:12", "what ran in it at that time"}},
           {DatabasesOption(), AtOption("The last list up to this time"), FilterOption(),
            FormatOption()},
           nullptr,

@@ -102,8 +102,10 @@ int RunPrune(const Arguments& arguments) {
 }  // namespace
 
 Command PruneCommand() {
-  return {"prune", "",
+  return {"prune",
+          "",
           "Apply the file's retention policy now, or the one given, and free the space",
+          {{"--dry-run", "what retention would delete now"}},
           Concatenate({{DatabaseOption(), {"dry-run", "", "Only say what would go"}},
                        RetentionFlags(),
                        {FormatOption()}}),

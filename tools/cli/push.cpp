@@ -49,7 +49,10 @@ int RunPush(const Arguments& arguments) {
 
 Command PushCommand() {
   return {
-      "push", "", "Send a recording to a Prometheus-compatible store, and keep it up to date",
+      "push",
+      "",
+      "Send a recording to a Prometheus-compatible store, and keep it up to date",
+      {{"--url http://prometheus:9090/api/v1/write", "send, and keep sending"}},
       Concatenate({{DatabaseOption()},
                    PushFlags(""),
                    {{"cursor", "FILE", "Note here what was sent (default: beside the database)"},

@@ -109,7 +109,11 @@ int RunRecord(const Arguments& arguments) {
 }  // namespace
 
 Command RecordCommand() {
-  return {"record", "", "Sample this machine and its containers into the database, until stopped",
+  return {"record",
+          "",
+          "Sample this machine and its containers into the database, until stopped",
+          {{"", "record this machine, until stopped", kInProgramHelp},
+           {"--db lab.db --interval 1s --duration 10m", "a short, close look"}},
           Concatenate({{DatabaseOption(), {"duration", "DURATION", "Stop after this long"}},
                        CollectorFlags(),
                        RetentionFlags(),

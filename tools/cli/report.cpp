@@ -109,6 +109,7 @@ Command ReportCommand() {
       "report",
       "[URL]",
       "The capacity report: waste, risk, peaks, and when the machines run out",
+      {{"-o capacity.html", "one page to pass on"}},
       Concatenate(
           {QueryOptions("30d"),
            PriceOptions(),

@@ -24,9 +24,12 @@ int RunAndRecord(const Arguments& arguments) {
 }  // namespace
 
 Command RunCommand() {
-  return {"run", "-- COMMAND [ARGUMENT...]",
+  return {"run",
+          "-- COMMAND [ARGUMENT...]",
           "Run a command, record its process tree as a container, and sum up what it used",
-          TreeFlags(), RunAndRecord};
+          {{"--memory 2Gi -- make -j8", "record one command, without root", kInProgramHelp}},
+          TreeFlags(),
+          RunAndRecord};
 }
 
 }  // namespace headroom

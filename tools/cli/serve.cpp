@@ -28,7 +28,10 @@ int RunServe(const Arguments& arguments) {
 }  // namespace
 
 Command ServeCommand() {
-  return {"serve", "", "A live page, the JSON API, /metrics and /jmx over read-only HTTP",
+  return {"serve",
+          "",
+          "A live page, the JSON API, /metrics and /jmx over read-only HTTP",
+          {{"", "then open http://127.0.0.1:9738"}},
           Concatenate({{DatabasesOption()},
                        ListenFlags("Where to listen (default 127.0.0.1:9738)"),
                        AlertFlags(),

@@ -61,6 +61,7 @@ Command SqlCommand() {
   return {"sql",
           "QUERY",
           "Run a read-only SQL query on the views, and on all_samples with the packed ones",
+          {{"'select name, max(memory_bytes) from all_samples group by 1'", "peaks"}},
           {DatabasesOption(), FormatOption()},
           RunSql};
 }

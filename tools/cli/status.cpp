@@ -34,6 +34,8 @@ Command StatusCommand() {
   return {"status",
           "[NAME...]",
           "Each container's limits and use over a window, worst first",
+          {{"", "each container's use against its limits", kInProgramHelp},
+           {"'shop/*' --window 1d --format json", "some containers, for a script"}},
           Concatenate({QueryOptions("5m"), {FormatOption(", or yarn for YARN's ContainerStatus")}}),
           nullptr,
           AnswerStatus};

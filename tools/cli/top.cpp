@@ -45,6 +45,7 @@ Command TopCommand() {
   return {"top",
           "",
           "A full-screen view of the containers against their limits, live or replayed",
+          {{"", "the left arrow steps back in time"}},
           {DatabasesOption(),
            FilterOption(),
            AtOption("Start the replay here"),

@@ -16,8 +16,12 @@ int WatchAndRecord(const Arguments& arguments) {
 }  // namespace
 
 Command WatchCommand() {
-  return {"watch", "", "Record the tree of a running process as a container, until it ends",
-          Concatenate({{{"pid", "N", "The process"}}, TreeFlags()}), WatchAndRecord};
+  return {"watch",
+          "",
+          "Record the tree of a running process as a container, until it ends",
+          {{"--pid 4242 --name import", "record a job that already runs"}},
+          Concatenate({{{"pid", "N", "The process"}}, TreeFlags()}),
+          WatchAndRecord};
 }
 
 }  // namespace headroom

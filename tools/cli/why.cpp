@@ -26,6 +26,7 @@ Command WhyCommand() {
   return {"why",
           "NAME",
           "A post-mortem of a container's latest abnormal ending, or else of now",
+          {{"api", "why the container `api` died", kInProgramHelp}},
           Concatenate({QueryOptions("10m, up to the ending"), {FormatOption()}}),
           nullptr,
           AnswerWhy};
