@@ -67,6 +67,26 @@ TEST_F(EfficiencyOfJobs, AKilledRunIsToldToAskForMoreAndAFailedOneNothing) {
               HasSubstr("still run"));
 }
 
+TEST(EfficiencyOfAKilledRun, ItsPeakIsTheVictimsMemoryButNeverAboveItsLimit) {
+  const TempDir folder;
+  HistoryBuilder builder(folder / "a.db");
+  // The builder's victim has 100Mi.
+  const std::map<std::string, double> limits_mib{{"roomy", 128}, {"tight", 64}};
+  for (const auto& [name, limit_mib] : limits_mib) {
+    HistoryBuilder::Run& run = builder.Start(name);
+    run.limits.memory_bytes = Limit::Own(limit_mib * kMiB);
+    run.values[Metric::kMemory] = 32 * kMiB;
+    builder.TickFor(kMinuteMs);
+    builder.TickWithOomKill(name, true);
+  }
+  const auto peak_bytes = [&](const char* name) {
+    return HeadroomJson(
+        {"efficiency", name, "--db", folder / "a.db"})["runs"][0]["memory_bytes_max"];
+  };
+  EXPECT_EQ(peak_bytes("roomy"), 100 * kMiB);
+  EXPECT_EQ(peak_bytes("tight"), 64 * kMiB);
+}
+
 TEST_F(EfficiencyOfJobs, UsersComeInOrderOfIdleCoreHours) {
   const Json answer = HeadroomJson({"efficiency", "--by", "user", "--db", file_});
   EXPECT_EQ(answer["groups"][0]["key"], "alice");

@@ -37,6 +37,14 @@ class TopInTmux : public TopScene {
     ASSERT_TRUE(Shows(HasSubstr("before0")));
   }
 
+  // A `top` that is left to the hang-up can spin for good in LeakSanitizer's check at its exit.
+  void TearDown() override {
+    if (ReadFile(folder / "pid").empty()) return;
+    std::error_code is_gone;
+    if (std::filesystem::equivalent(fmt::format("/proc/{}/cwd", pid()), folder.path(), is_gone))
+      kill(pid(), SIGKILL);
+  }
+
   [[nodiscard]] std::vector<std::string> TmuxWords(std::vector<std::string> words) const {
     words.insert(words.begin(),
                  {"env", "LC_ALL=C.UTF-8", "tmux", "-u", "-f", "/dev/null", "-S", folder / "tmux"});
