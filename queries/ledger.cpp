@@ -24,21 +24,13 @@ struct Account {
   int64_t cpu_covered_ms = 0;
   int64_t memory_covered_ms = 0;
   Spans charged;  // So that a time that two files have is charged once, by the better file.
+  int64_t charged_ms = 0;
 };
 
 void Hold(Holding& holding, const Account& account, const Allocation& allocation) {
   const bool is_counted = !account.is_reservation && !account.container->identity.is_pause();
   holding +=
       {allocation.memory_bytes.value_or(0), allocation.vcores.value_or(0), is_counted ? 1 : 0};
-}
-
-// The share of its charged time that `covered_ms` makes up.
-double KnownShare(const Account& account, int64_t covered_ms) {
-  int64_t charged_ms = 0;
-  for (const Window& span : account.charged) charged_ms += span.length_ms();
-  return covered_ms >= charged_ms
-             ? 1
-             : static_cast<double>(covered_ms) / static_cast<double>(charged_ms);
 }
 
 void Post(LedgerLine& line, const Account& account) {
@@ -58,7 +50,9 @@ void Post(LedgerLine& line, const Account& account) {
     if (!used) return std::nullopt;
     // Unknown use is not zero use: of 10 charged hours with samples of 4, only those 4 can be
     // waste.
-    return std::max(0.0, (allocated * KnownShare(account, covered_ms)) - *used);
+    const double known_share =
+        std::min(1.0, RatioIfKnown(covered_ms, account.charged_ms).value_or(1));
+    return std::max(0.0, (allocated * known_share) - *used);
   };
   const Charge& own = account.charge;
   AddIfKnown(line.charge.wasted_core_hours,
@@ -72,6 +66,7 @@ void ChargeAllocation(Account& account, const Limits& limits, const Spans& sampl
   for (const Window& span : Without(sampled, account.charged)) {
     hours += static_cast<double>(span.length_ms()) / kHourMs;
     account.charged.push_back(span);
+    account.charged_ms += span.length_ms();
   }
   account.charged = Union(std::move(account.charged));
   const Allocation allocation = limits.Allocated();

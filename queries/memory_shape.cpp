@@ -105,7 +105,10 @@ MemoryShape ShapeOf(const MemoryCourse& course) {
 
   const MemoryPoint usual = MedianPoint(recent);
   if (course.hit_bytes && highest.bytes < kNearTheLimit * *course.hit_bytes) {
-    return {Kind::kUnseenSpike, usual, {.bytes = *course.hit_bytes}};
+    const bool may_be_full_tmpfs = course.maybe_tmpfs_bytes >= kNearTheLimit * *course.hit_bytes;
+    return {may_be_full_tmpfs ? Kind::kUnclear : Kind::kUnseenSpike,
+            usual,
+            {.bytes = *course.hit_bytes}};
   }
   const MemoryPoints before_top(recent.begin(), top);
   const MemoryPoint calm = before_top.size() >= kFewestPoints ? MedianPoint(before_top) : usual;

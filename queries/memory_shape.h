@@ -41,6 +41,8 @@ struct MemoryCourse {
   std::span<const MemoryPoint> lifelong;  // It may be coarser, or empty.
   bool recent_is_whole_life = false;
   std::optional<double> hit_bytes;  // A limit that it is known to have hit.
+  // The highest working set, where the recording does not tell a tmpfs from cache.
+  std::optional<double> maybe_tmpfs_bytes;
 };
 MemoryShape ShapeOf(const MemoryCourse& course);
 

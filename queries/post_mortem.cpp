@@ -113,15 +113,11 @@ Symptoms SymptomsOf(Fleet& fleet, const PostMortem& report, const ContainerStatu
            event.container->identity.container_id == report.container.identity.container_id &&
            event.detail_json.find(R"("limit":"own")") != std::string::npos;
   });
-  symptoms.shape =
-      ShapeOf({MemoryOf(report.history, symptoms.was_oom_killed), lifelong,
-               life_ms <= window.length_ms(), hit_its_limit ? symptoms.limit_bytes : std::nullopt});
-  // Where tmpfs is not told from cache, a working set near the limit may be a tmpfs that filled.
-  if (symptoms.shape.kind == MemoryShape::Kind::kUnseenSpike &&
-      !summary.Max(Metric::kMemoryShmem) &&
-      RatioIfKnown(summary.Max(Metric::kMemory), symptoms.limit_bytes) >= 0.8) {
-    symptoms.shape = {MemoryShape::Kind::kUnclear, symptoms.shape.from, symptoms.shape.to};
-  }
+  const std::optional<double> maybe_tmpfs_bytes =
+      summary.Max(Metric::kMemoryShmem) ? std::nullopt : summary.Max(Metric::kMemory);
+  symptoms.shape = ShapeOf(
+      {MemoryOf(report.history, symptoms.was_oom_killed), lifelong, life_ms <= window.length_ms(),
+       hit_its_limit ? symptoms.limit_bytes : std::nullopt, maybe_tmpfs_bytes});
   return symptoms;
 }
 

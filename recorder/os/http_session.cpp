@@ -58,11 +58,12 @@ void Configure(CURL* easy, Reception& reception, curl_slist* headers) {
   set(CURLOPT_TIMEOUT_MS, static_cast<long>(call.timeout_ms));
   set(CURLOPT_WRITEFUNCTION, Receive);
   set(CURLOPT_WRITEDATA, &reception);
+  static const char* const host_certificates = HostCertificates();
   if (!call.ca_file.empty()) {
     set(CURLOPT_CAINFO, call.ca_file.c_str());
     set(CURLOPT_CAPATH, nullptr);
-  } else if (const char* certificates = HostCertificates()) {
-    set(CURLOPT_CAINFO, certificates);
+  } else if (host_certificates != nullptr) {
+    set(CURLOPT_CAINFO, host_certificates);
   }
   if (call.body) {
     set(CURLOPT_POSTFIELDSIZE, static_cast<long>(call.body->size()));

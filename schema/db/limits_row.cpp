@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cmath>
-
 #include "schema/db/layout.h"
 #include "schema/model/text.h"
 
@@ -17,13 +14,7 @@ void InsertFields(Connection& db, std::string_view table, const std::vector<Fiel
   for (const Field& field : fields) names.push_back(field.name);
   Cursor insert = db.Query(fmt::format("INSERT INTO {} ({}) VALUES ({})", table, Join(names, ", "),
                                        Placeholders(names.size())));
-  for (const Field& field : fields) {
-    // A scheduler or an import can give a fraction where the views promise an integer.
-    const bool is_whole =
-        field.name.ends_with("_bytes") || field.name == "pids_limit" || field.name == "cpu_weight";
-    const auto* number = is_whole ? std::get_if<double>(&field.value) : nullptr;
-    insert.Bind(number == nullptr ? field.value : Scalar(std::min(std::ceil(*number), 8e18)));
-  }
+  for (const Field& field : fields) insert.Bind(field.value);
   insert.Next();
 }
 
@@ -40,7 +31,7 @@ void InsertLimits(Connection& db, int64_t container, int64_t version, int64_t fr
   fields.insert(fields.end(), {{"container", static_cast<double>(container)},
                                {"spell", static_cast<double>(version)},
                                {"from_ms", static_cast<double>(from_ms)},
-                               {"own_memory_bytes", ToScalar(limits.memory_bytes.own)},
+                               {"own_memory_bytes", ToWholeScalar(limits.memory_bytes.own)},
                                {"own_cpu_cores", ToScalar(limits.cpu_cores.own)},
                                {"opportunistic", limits.requests.opportunistic},
                                {"requests_only", limits.requests.only},

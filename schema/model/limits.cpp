@@ -23,6 +23,11 @@ LimitState StateNamed(std::string_view name) {
 
 Scalar ToScalar(std::optional<double> number) { return number ? Scalar(*number) : Scalar(); }
 
+Scalar ToWholeScalar(std::optional<double> number) {
+  constexpr double kLargestInteger = 8e18;
+  return number ? Scalar(std::min(std::ceil(*number), kLargestInteger)) : Scalar();
+}
+
 Scalar ToScalar(std::string_view text) {
   return text.empty() ? Scalar() : Scalar(std::string(text));
 }
@@ -47,19 +52,19 @@ Denominators Limits::denominators() const {
 
 std::vector<Field> Limits::Fields() const {
   const Allocation allocation = Allocated();
-  return {{"memory_limit_bytes", ToScalar(memory_bytes.in_effect)},
+  return {{"memory_limit_bytes", ToWholeScalar(memory_bytes.in_effect)},
           {"memory_limit_state", ToScalar(StateName(memory_bytes.state))},
           {"memory_limit_cgroup", ToScalar(memory_bytes.inherited_from)},
           {"cpu_limit_cores", ToScalar(cpu_cores.in_effect)},
           {"cpu_limit_state", ToScalar(StateName(cpu_cores.state))},
           {"cpu_limit_cgroup", ToScalar(cpu_cores.inherited_from)},
-          {"vmem_limit_bytes", ToScalar(vmem_bytes)},
-          {"pids_limit", ToScalar(pids)},
-          {"cpu_weight", ToScalar(cpu_weight)},
-          {"memory_request_bytes", ToScalar(requests.memory_bytes)},
+          {"vmem_limit_bytes", ToWholeScalar(vmem_bytes)},
+          {"pids_limit", ToWholeScalar(pids)},
+          {"cpu_weight", ToWholeScalar(cpu_weight)},
+          {"memory_request_bytes", ToWholeScalar(requests.memory_bytes)},
           {"cpu_request_cores", ToScalar(requests.cpu_cores)},
           {"vcores", ToScalar(requests.vcores)},
-          {"allocated_memory_bytes", ToScalar(allocation.memory_bytes)},
+          {"allocated_memory_bytes", ToWholeScalar(allocation.memory_bytes)},
           {"allocated_vcores", ToScalar(allocation.vcores)},
           {"allocation_basis", ToScalar(allocation.basis)}};
 }

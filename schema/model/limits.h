@@ -48,6 +48,8 @@ struct Allocation {
 // A value in JSON, CSV or a column. The empty alternative is null.
 using Scalar = std::variant<std::monostate, bool, double, std::string>;
 Scalar ToScalar(std::optional<double> number);
+// Rounds up: a scheduler or an import can give a fraction where the views promise an integer.
+Scalar ToWholeScalar(std::optional<double> number);
 // Empty text becomes null.
 Scalar ToScalar(std::string_view text);
 
