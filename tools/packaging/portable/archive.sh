@@ -7,11 +7,12 @@ build_against_old_glibc() {
   local kind confinement=()
   for kind in INCLUDE LIBRARY PACKAGE; do confinement+=("-DCMAKE_FIND_ROOT_PATH_MODE_$kind=ONLY"); done
   # The extension is loaded into programs that may already hold an older libstdc++.
+  # The prefix map keeps this folder's path out of Boost.Asio's error locations.
   CFLAGS='' CXXFLAGS='' LDFLAGS='' build "$PORTABLE/build" "${confinement[@]}" \
     -DCMAKE_CXX_COMPILER="$PORTABLE/compiler/bin/x86_64-conda-linux-gnu-g++" \
     -DCMAKE_FIND_ROOT_PATH="$PORTABLE/libraries;$PORTABLE/boost;$PORTABLE/debian" \
     -DBoost_USE_STATIC_LIBS=OFF \
-    -DCMAKE_CXX_FLAGS='-fstack-protector-strong -D_FORTIFY_SOURCE=2' \
+    -DCMAKE_CXX_FLAGS="-fstack-protector-strong -D_FORTIFY_SOURCE=2 -ffile-prefix-map=$PWD=." \
     -DCMAKE_MODULE_LINKER_FLAGS='-static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL' >&2
 }
 
