@@ -79,6 +79,7 @@ TEST_F(Serve, EachRouteGivesWhatItsCommandPrints) {
       {"events?kind=start", {"events", "--kind=start"}},
       {"why?name=web&window=5m", {"why", "web", "--window=5m"}},
       {"alerts?at=2026-03-01T00:25:05Z", {"alerts", "--at=2026-03-01T00:25:05Z"}},
+      {"node?name=node1", {"node", "node1"}},
       {"processes?name=web", {"processes", "web"}},
       {"efficiency?by=team", {"efficiency", "--by=team"}},
       {"compare?name=web&split=2026-03-01T00:10Z", {"compare", "web", "--split=2026-03-01T00:10Z"}},
