@@ -208,14 +208,14 @@ TEST_F(ImportCsv, AGwaMachineHoldsNothingWhileItIsSwitchedOff) {
   EXPECT_EQ(Sql("a.db", "SELECT sum(duration_s) FROM limits"), "600.0");
 }
 
-TEST_F(ImportCsv, ASizeInACellMeansWhatItDoesInKubernetes) {
+TEST_F(ImportCsv, ASizeInACellIsBinaryAndTheOtherReadingIsOffered) {
   const std::string input =
       Saved("time,name,interval_s,memory_bytes,memory_limit_bytes\n1780272060,web,60,1G,1Gi\n");
-  EXPECT_THAT(Import("a.db", {input}), HasSubstr("give --sizes binary"));
-  EXPECT_EQ(Sql("a.db", "SELECT memory_bytes, memory_limit_bytes FROM samples"),
+  EXPECT_THAT(Import("a.db", {input}), HasSubstr("give --sizes decimal"));
+  EXPECT_EQ(Sql("a.db", "SELECT memory_bytes FROM samples"), "1073741824.0");
+  EXPECT_THAT(Import("b.db", {input, "--sizes", "decimal"}), testing::Not(HasSubstr("--sizes")));
+  EXPECT_EQ(Sql("b.db", "SELECT memory_bytes, memory_limit_bytes FROM samples"),
             "1000000000.0|1073741824");
-  EXPECT_THAT(Import("b.db", {input, "--sizes", "binary"}), testing::Not(HasSubstr("--sizes")));
-  EXPECT_EQ(Sql("b.db", "SELECT memory_bytes FROM samples"), "1073741824.0");
 }
 
 TEST_F(ImportCsv, MappedCellsOfDockerStatsMeanWhatDockerMeans) {

@@ -169,7 +169,7 @@ Command ImportCommand() {
              "The time that a row without interval_s covers (default: that since the row before)"},
             {"date-order", "ORDER", "dmy, mdy or ymd, for dates such as 01/02/2026"},
             {"decimal", "MARK", "point or comma, for numbers such as 1,234"},
-            {"sizes", "BASE", "decimal (default) or binary: whether 1G in a CSV is 10^9 or 2^30"},
+            {"sizes", "BASE", "binary (default) or decimal: whether 1G in a CSV is 2^30 or 10^9"},
             {"zone", "ZONE",
              "Of times without one: UTC (default), local (sacct's default), +01:00 or "
              "Europe/Berlin"}},

@@ -83,16 +83,16 @@ std::optional<double> QuantityReader::Bytes(std::string_view cell, const BoundCo
   const std::optional<int64_t> decimal_bytes = ParseSizeBytes(plain, SizePrefixes::kSi);
   const std::optional<int64_t> binary_bytes = ParseSizeBytes(plain, SizePrefixes::kBinary);
   if (decimal_bytes == binary_bytes) return decimal_bytes;
-  const bool is_slurms = IsSlurmSizeHeader(header);
   if (!noted_.Has(column.slot)) {
     noted_.Set(column.slot);
-    NoteOnce(notes_, is_slurms ? "read sacct's K, M and G as powers of 1024; --from sacct also "
-                                 "knows that MaxRSS is the peak of one task"
-                               : "read K, M and G without an i as powers of 1000, as Kubernetes "
-                                 "and Podman mean them: give --sizes binary if they are Ki, Mi "
-                                 "and Gi, as in Slurm, YARN and Java");
+    NoteOnce(notes_, IsSlurmSizeHeader(header)
+                         ? "read sacct's K, M and G as powers of 1024; --from sacct also "
+                           "knows that MaxRSS is the peak of one task"
+                         : "read K, M and G without an i as powers of 1024, as Slurm, YARN "
+                           "and Java mean them: give --sizes decimal if they are powers of "
+                           "1000, as in Kubernetes and Podman");
   }
-  return is_slurms ? binary_bytes : decimal_bytes;
+  return binary_bytes;
 }
 
 // The cell, with the number before its unit in no country's spelling.
