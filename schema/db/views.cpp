@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <functional>
+#include <span>
 #include <vector>
 
 #include "schema/db/embedded_sql.h"
@@ -15,6 +17,8 @@
 
 namespace headroom {
 namespace {
+
+using Metrics = std::span<const MetricInfo>;
 
 std::string ViewColumn(std::string_view expression, std::string_view name,
                        std::string_view meaning) {
@@ -66,10 +70,10 @@ std::string StoredSumSql(const MetricInfo& info) {
                      info.kind == MetricKind::kGauge ? " * 1.0 * s.interval_ms" : "");
 }
 
-std::string SampleColumns(Subject subject) {
+std::string SampleColumns(Subject subject, Metrics metrics) {
   std::string values;
   std::string totals;
-  for (const MetricInfo& info : MetricsOf(subject)) {
+  for (const MetricInfo& info : metrics) {
     if (!info.name.empty() && info.metric != Metric::kOomKillsPerSample) {
       values += ViewColumn(SampleValueSql(subject, info), info.name, info.meaning);
     }
@@ -81,13 +85,13 @@ std::string SampleColumns(Subject subject) {
 }
 
 // Over a rollup row `r`, and with `or_sample` over a sample `s` where there is no such row.
-std::string RollupColumns(Subject subject, bool or_sample) {
+std::string RollupColumns(Subject subject, Metrics metrics, bool or_sample) {
   const auto either = [&](const std::string& of_rollup, const std::string& of_sample) {
     return or_sample ? fmt::format("coalesce({}, {})", of_rollup, of_sample) : of_rollup;
   };
   std::string values;
   std::string totals;
-  for (const MetricInfo& info : MetricsOf(subject)) {
+  for (const MetricInfo& info : metrics) {
     if (!info.total_name.empty()) {
       totals += ViewColumn(either(RollupTotalSql(info), TotalSql(info, StoredSumSql(info))),
                            info.total_name, info.total_meaning);
@@ -115,9 +119,9 @@ std::string RollupColumns(Subject subject, bool or_sample) {
   return values + totals;
 }
 
-std::string StatusColumns() {
+std::string StatusColumns(Metrics metrics) {
   std::string columns;
-  for (const MetricInfo& info : MetricsOf(Subject::kContainer)) {
+  for (const MetricInfo& info : metrics) {
     if (info.name.empty()) continue;
     const std::string value = SampleValueSql(Subject::kContainer, info);
     columns += ViewColumn(value, fmt::format("{}_last", info.name), info.meaning);
@@ -128,21 +132,45 @@ std::string StatusColumns() {
   return columns;
 }
 
-// The three parts of the lifetime totals: rolled up, not yet rolled up, and both together.
-void FillTotals(std::string& sql) {
+std::string SummedTotalColumns(Metrics metrics) {
+  std::string columns;
+  for (const MetricInfo& info : metrics) {
+    if (info.total_name.empty()) continue;
+    columns += ViewColumn(TotalSql(info, fmt::format("sum(p.{})", info.column)), info.total_name,
+                          info.total_meaning);
+  }
+  return columns;
+}
+
+// Fills in {{MARK}} with the columns of the first metrics, and {{appended MARK}} with the others'.
+void FillColumns(std::string& sql, std::string_view mark, Subject subject,
+                 const std::function<std::string(Metrics)>& columns_of) {
+  std::vector<MetricInfo> first;
+  std::string appended;
+  for (const MetricInfo& info : MetricsOf(subject)) {
+    if (info.is_appended()) {
+      appended += columns_of({&info, 1});
+    } else {
+      first.push_back(info);
+    }
+  }
+  // These end the list, so each comma moves from after its column to before it.
+  appended = ReplaceAll(ReplaceAll("\n" + appended, ",  -- ", "  -- "), "\n  ", "\n  , ").substr(1);
+  sql = ReplaceAll(sql, fmt::format("  {{{{{}}}}}\n", mark), columns_of(first));
+  sql = ReplaceAll(sql, fmt::format("  {{{{appended {}}}}}\n", mark), appended);
+}
+
+// The two parts of the lifetime totals: rolled up, and not yet rolled up.
+void FillPartsOfTotals(std::string& sql) {
   std::string rolled;
   std::string recent;
-  std::string summed;
   for (const MetricInfo& info : MetricsOf(Subject::kContainer)) {
     if (info.total_name.empty()) continue;
     rolled += fmt::format("  {},\n", info.column);
     recent += fmt::format("  {},\n", StoredSumSql(info));
-    summed += ViewColumn(TotalSql(info, fmt::format("sum(p.{})", info.column)), info.total_name,
-                         info.total_meaning);
   }
   sql = ReplaceAll(sql, "  {{rolled totals}}\n", rolled);
   sql = ReplaceAll(sql, "  {{recent totals}}\n", recent);
-  sql = ReplaceAll(sql, "  {{summed totals}}\n", summed);
 }
 
 // A byte's value is its place among the bytes 1 to 255.
@@ -196,17 +224,19 @@ std::string AssembleViews() {
   }
   for (const Subject subject : kSubjects) {
     const std::string_view name = SubjectName(subject);
-    sql = ReplaceAll(sql, fmt::format("  {{{{{} sample}}}}\n", name), SampleColumns(subject));
-    sql =
-        ReplaceAll(sql, fmt::format("  {{{{{} rollup}}}}\n", name), RollupColumns(subject, false));
+    FillColumns(sql, fmt::format("{} sample", name), subject,
+                [&](Metrics metrics) { return SampleColumns(subject, metrics); });
+    FillColumns(sql, fmt::format("{} rollup", name), subject,
+                [&](Metrics metrics) { return RollupColumns(subject, metrics, false); });
   }
-  sql = ReplaceAll(sql, "  {{container rollup or sample}}\n",
-                   RollupColumns(Subject::kContainer, true));
-  sql = ReplaceAll(sql, "  {{last and mean}}\n", StatusColumns());
+  FillColumns(sql, "container rollup or sample", Subject::kContainer,
+              [](Metrics metrics) { return RollupColumns(Subject::kContainer, metrics, true); });
+  FillColumns(sql, "last and mean", Subject::kContainer, StatusColumns);
+  FillColumns(sql, "summed totals", Subject::kContainer, SummedTotalColumns);
   sql = ReplaceAll(sql, "{{end inferred}}", kEndInferredSql);
   sql = ReplaceAll(sql, "{{select newest}}", kNewestSql);
   sql = ReplaceAll(sql, "{{value of bin}}", ValueOfBinSql());
-  FillTotals(sql);
+  FillPartsOfTotals(sql);
   FillHistogramBytes(sql);
   sql = ReplaceAll(sql, "{{series_id_bits}}", std::to_string(kSeriesIdBits));
   return ReplaceAll(sql, "{{last_series_id}}", std::to_string(kLastSeriesId));

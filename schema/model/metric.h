@@ -43,7 +43,7 @@ enum class Metric : uint8_t {
   kPids,
   kOomKills,
   kOomKillsPerSample,
-  kMemoryShmem,
+  kMemoryShmem,  // The first of the appended metrics: see MetricInfo::is_appended.
   kMemoryKernel,
   kMemoryKernelReclaimable,
   kMajorFaults,
@@ -51,6 +51,7 @@ enum class Metric : uint8_t {
   kCpuThrottled,
   kMemoryHighEvents,
   kForksRefused,
+  // A new metric goes here.
   kMemoryUsedRatio,
   kCpuUsedRatio,
   kVcoresUsed,
@@ -116,6 +117,11 @@ struct MetricInfo {
   // Whether a sample holds what was gained in its interval, so that samples add up.
   [[nodiscard]] bool accumulates() const {
     return kind == MetricKind::kRate || kind == MetricKind::kCount;
+  }
+  // Format 1 lacked it. Its columns come last in a view or a CSV, so that the others keep their
+  // places for a program that reads by position.
+  [[nodiscard]] bool is_appended() const {
+    return metric >= Metric::kMemoryShmem && metric < Metric::kMemoryUsedRatio;
   }
   [[nodiscard]] bool in_samples() const {
     return kind != MetricKind::kDerived && kind != MetricKind::kRelative;

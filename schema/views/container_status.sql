@@ -11,6 +11,7 @@ CREATE VIEW container_status AS SELECT
   {{last and mean}}
   {{limit_columns.sql}}
   {{identity_columns.sql}}
+  {{appended last and mean}}
 FROM _newest w
 CROSS JOIN _tick t ON t.unix_ms > w.unix_ms - 300000 AND t.unix_ms <= w.unix_ms
 CROSS JOIN _container_sample s

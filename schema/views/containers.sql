@@ -45,6 +45,7 @@ CREATE VIEW containers AS SELECT
   c.end_message AS end_message,  -- The scheduler's words for the end
   datetime(c.exited_ms / 1000, 'unixepoch') AS exited,  -- UTC, the end by the kernel's log or the runtime; NULL if neither told
   c.restart_count AS restart_count  -- The runtime's count of the runs before this one
+  {{appended summed totals}}
 FROM _container c
 CROSS JOIN _node n ON n.id = c.node
 LEFT JOIN _container_parts p ON p.container = c.id

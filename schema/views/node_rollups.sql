@@ -7,6 +7,7 @@ CREATE VIEW node_samples_{{tier}} AS SELECT
   {{node rollup}}
   {{capacity_columns.sql}}
   n.name AS node  -- The machine
+  {{appended node rollup}}
 FROM _bucket b
 CROSS JOIN _node_rollup_{{tier}} r
   ON r.id BETWEEN b.unix_ms / {{span_ms}} << {{series_id_bits}}

@@ -6,6 +6,7 @@ CREATE VIEW node_samples AS SELECT
   {{node sample}}
   {{capacity_columns.sql}}
   n.name AS node  -- The machine
+  {{appended node sample}}
 FROM _tick t
 CROSS JOIN _node_sample s ON s.id = (t.id << {{series_id_bits}}) + t.node
 CROSS JOIN _node n ON n.id = t.node

@@ -9,6 +9,7 @@ CREATE VIEW samples AS SELECT
   {{container sample}}
   {{limit_columns.sql}}
   {{identity_columns.sql}}
+  {{appended container sample}}
 FROM _tick t
 CROSS JOIN _container_sample s
   ON s.id BETWEEN t.id << {{series_id_bits}} AND (t.id << {{series_id_bits}}) + {{last_series_id}}

@@ -8,6 +8,7 @@ CREATE VIEW samples_1h AS SELECT
   {{container rollup}}
   {{limit_columns.sql}}
   {{identity_columns.sql}}
+  {{appended container rollup}}
 FROM _bucket b
 CROSS JOIN _container_rollup_1h r
   ON r.id BETWEEN b.unix_ms / 3600000 << {{series_id_bits}}

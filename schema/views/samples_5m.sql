@@ -9,6 +9,7 @@ CREATE VIEW samples_5m AS SELECT
   {{container rollup or sample}}
   {{limit_columns.sql}}
   {{identity_columns.sql}}
+  {{appended container rollup or sample}}
 FROM _bucket b
 LEFT JOIN _tick t ON t.unix_ms > iif(b.sample_slot = 0, b.unix_ms - 300000, NULL) AND t.unix_ms <= b.unix_ms
 LEFT JOIN _container_sample s

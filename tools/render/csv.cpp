@@ -1,8 +1,10 @@
 #include "tools/render/csv.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <vector>
 
+#include "schema/model/metric.h"
 #include "schema/model/text.h"
 
 namespace headroom {
@@ -20,6 +22,16 @@ void CollectPaths(const Json& object, Path& path, std::vector<Path>& paths) {
     }
     path.pop_back();
   }
+}
+
+// 0 for most columns, and then the appended metrics in their order.
+size_t RankOfColumn(const Path& path) {
+  if (path.size() < 2) return 0;
+  for (const MetricInfo& info : kMetrics) {
+    if (info.is_appended() && (path[1] == info.name || path[1] == info.total_name))
+      return static_cast<size_t>(info.metric);
+  }
+  return 0;
 }
 
 // Text that a spreadsheet would run as a formula gets an apostrophe before it.
@@ -47,6 +59,7 @@ std::string FieldAt(const Json& row, const Path& path) {
 CsvColumns::CsvColumns(const Json& blank_row) {
   Path root;
   CollectPaths(blank_row, root, paths_);
+  std::ranges::stable_sort(paths_, {}, RankOfColumn);
 }
 
 std::string CsvColumns::Header() const {

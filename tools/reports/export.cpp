@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "schema/db/json_columns.h"
 #include "schema/model/json.h"
@@ -47,10 +48,16 @@ std::vector<Field> ExportedDetails(const Container& container, const Limits& lim
   return fields;
 }
 
-// Empty for the one that would repeat oom_kills.
 std::string_view ExportedNameOf(const MetricInfo& info) {
-  if (info.metric == Metric::kOomKillsPerSample) return "";
   return info.name.empty() ? info.total_name : info.name;
+}
+
+// Those that stand before a row's details, or the appended ones, which follow them.
+auto ExportedMetrics(bool are_appended) {
+  return MetricsOf(Subject::kContainer) | std::views::filter([=](const MetricInfo& info) {
+           // That one would repeat oom_kills.
+           return info.is_appended() == are_appended && info.metric != Metric::kOomKillsPerSample;
+         });
 }
 
 // Harmless in a terminal and in a spreadsheet, like CsvColumns, but also reversible: `import` takes
@@ -84,10 +91,11 @@ std::string ExportWriter::Header() const {
   std::string header = "time";
   for (const Field& field : ExportedNames({})) header += "," + field.name;
   header += ",interval_s";
-  for (const MetricInfo& info : MetricsOf(Subject::kContainer)) {
-    if (!ExportedNameOf(info).empty()) header += fmt::format(",{}", ExportedNameOf(info));
-  }
+  for (const MetricInfo& info : ExportedMetrics(false))
+    header.append(",").append(ExportedNameOf(info));
   for (const Field& field : ExportedDetails({}, {})) header += "," + field.name;
+  for (const MetricInfo& info : ExportedMetrics(true))
+    header.append(",").append(ExportedNameOf(info));
   return header + "\n";
 }
 
@@ -135,11 +143,14 @@ void ExportWriter::Append(const ExportedSample& exported, std::string& out) {
   }
   out.append(time_).append(entry->second.before);
   AppendNumber("interval_s", ToSeconds(exported.sample->interval_ms), out);
-  for (const MetricInfo& info : MetricsOf(Subject::kContainer)) {
-    const std::string_view name = ExportedNameOf(info);
-    if (!name.empty()) AppendNumber(name, exported.sample->Value(info.metric), out);
-  }
-  out.append(entry->second.after).append(csv ? "\n" : "}\n");
+  const auto append_metrics = [&](bool are_appended) {
+    for (const MetricInfo& info : ExportedMetrics(are_appended))
+      AppendNumber(ExportedNameOf(info), exported.sample->Value(info.metric), out);
+  };
+  append_metrics(false);
+  out.append(entry->second.after);
+  append_metrics(true);
+  out.append(csv ? "\n" : "}\n");
 }
 
 }  // namespace headroom

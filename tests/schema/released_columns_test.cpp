@@ -1,0 +1,68 @@
+// A program may read a view or a CSV by position, so a later release only appends columns.
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "schema/db/open.h"
+#include "schema/model/text.h"
+#include "tests/support/process.h"
+
+namespace headroom {
+namespace {
+
+constexpr const char* kKeptFolder = HEADROOM_SOURCE_DIR "/tests/data/formats";
+
+std::string CopyOfKeptFile(const TempDir& folder, int64_t format) {
+  const std::string name = fmt::format("format-{}.db", format);
+  std::filesystem::copy_file(std::filesystem::path(kKeptFolder) / name, folder / name);
+  return folder / name;
+}
+
+// By view, its columns' names, one on each line.
+std::map<std::string, std::string> ColumnsOfViews(const std::string& file) {
+  std::map<std::string, std::string> columns;
+  const std::string rows =
+      Sqlite(file,
+             "select v.name, c.name from sqlite_schema v, pragma_table_info(v.name) c"
+             " where v.type = 'view' and v.name not glob '_*' order by c.cid");
+  for (std::string_view lines = rows; !lines.empty();) {
+    std::string_view line = TakeUntil(lines, '\n');
+    const std::string view(TakeUntil(line, '|'));
+    columns[view].append(line).append("\n");
+  }
+  return columns;
+}
+
+TEST(ReleasedColumns, KeepTheirPlacesInEachView) {
+  const TempDir folder;
+  for (int64_t format = 1; format <= CurrentFormat(); ++format) {
+    const std::string file = CopyOfKeptFile(folder, format);
+    const auto released = ColumnsOfViews(file);
+    ASSERT_TRUE(released.contains("samples"));
+    OpenForWriting(file);
+    auto current = ColumnsOfViews(file);
+    for (const auto& [view, columns] : released)
+      EXPECT_THAT(current[view], testing::StartsWith(columns)) << view << " of format " << format;
+  }
+}
+
+// Each line of the file is a command, a space, and the header that format 1's release printed.
+TEST(ReleasedColumns, KeepTheirPlacesInEachCsv) {
+  const TempDir folder;
+  const std::string file = CopyOfKeptFile(folder, 1);
+  const std::string headers =
+      ReadFile(std::filesystem::path(kKeptFolder) / "format-1-csv-headers.txt");
+  ASSERT_FALSE(headers.empty());
+  for (std::string_view lines = headers; !lines.empty();) {
+    std::string_view header = TakeUntil(lines, '\n');
+    std::vector<std::string> words{std::string(TakeUntil(header, ' ')), "--db", file, "--format",
+                                   "csv"};
+    if (words.front() == "history") words.emplace_back("web");
+    const std::string out = RunProcess(Headroom(words)).out;
+    EXPECT_THAT(out.substr(0, out.find('\n')) + ",", testing::StartsWith(std::string(header) + ","))
+        << words.front();
+  }
+}
+
+}  // namespace
+}  // namespace headroom
