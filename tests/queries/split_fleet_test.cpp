@@ -92,7 +92,7 @@ class SplitFleet : public testing::TestWithParam<int> {
         VaryUse(written, random);
         if (is_format_1)
           std::erase_if(written.values,
-                        [](const auto& value) { return value.first > kLastMetricOfFormat1; });
+                        [](const auto& value) { return Info(value.first).is_appended(); });
       }
       builder.Tick(interval_ms);
     }

@@ -5,6 +5,7 @@
 #include "schema/db/file_state.h"
 #include "tests/support/faulty_vfs.h"
 #include "tests/support/history_builder.h"
+#include "tests/support/older_format.h"
 #include "tests/support/process.h"
 
 namespace headroom {
@@ -104,7 +105,7 @@ TEST_P(StorageFaults, Format1StaysWholeWhereverItsMigrationFails) {
   for (bool reached = true; reached; point += 1 + (point / 5)) {
     const TempDir fresh;
     const std::string kept = fresh / "kept.db";
-    std::filesystem::copy_file(HEADROOM_SOURCE_DIR "/tests/data/formats/format-1.db", kept);
+    CopyKeptFile(1, kept);
     reached = Survive(point, [&] {
       EXPECT_EQ(SqliteNumber(kept, "select sum(cpu_core_seconds) from containers"), 424800)
           << point;

@@ -10,12 +10,11 @@
 #include "schema/db/open.h"
 #include "schema/db/views.h"
 #include "tests/support/history_builder.h"
+#include "tests/support/older_format.h"
 #include "tests/support/process.h"
 
 namespace headroom {
 namespace {
-
-constexpr const char* kFormats = HEADROOM_SOURCE_DIR "/tests/data/formats/";
 
 // The recipe of the kept files: three days in all tiers, with a resize, a gap and an OOM kill.
 void WriteKeptHistory(const std::string& file) {
@@ -91,17 +90,17 @@ TEST(Formats, TheCurrentOneHasAKeptFile) {
   WriteKeptHistory(folder / "fresh.db");
   ExpectKeptHistory(folder / "fresh.db");
   const std::string name = "format-" + std::to_string(CurrentFormat()) + ".db";
-  if (std::filesystem::exists(kFormats + name)) return;
+  if (std::filesystem::exists(kKeptFormatsFolder + name)) return;
   std::filesystem::copy_file(folder / "fresh.db", name,
                              std::filesystem::copy_options::overwrite_existing);
-  FAIL() << "commit " << std::filesystem::absolute(name) << " to " << kFormats;
+  FAIL() << "commit " << std::filesystem::absolute(name) << " to " << kKeptFormatsFolder;
 }
 
 TEST(Formats, EveryKeptFileIsBackedUpMergedAndPruned) {
   for (int64_t format = 1; format <= CurrentFormat(); ++format) {
     const TempDir folder;
     const std::string file = folder / "kept.db";
-    std::filesystem::copy_file(kFormats + ("format-" + std::to_string(format) + ".db"), file);
+    CopyKeptFile(format, file);
     for (const std::vector<std::string>& words : std::vector<std::vector<std::string>>{
              {"backup", folder / "copy.db", "--db", file},
              {"import", "--from", "headroom", file, "--db", folder / "merged.db"},
@@ -124,7 +123,7 @@ TEST(Formats, MigrateKeepsEveryRowAndMakesNoFile) {
   const std::string file = folder / "kept.db";
   EXPECT_EQ(RunProcess(Headroom({"migrate", "--db", file})).status, 1);
   EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
-  std::filesystem::copy_file(std::string(kFormats) + "format-1.db", file);
+  CopyKeptFile(1, file);
   {
     // This policy would expire nearly all of it.
     Connection db(file, SQLITE_OPEN_READWRITE);
@@ -142,7 +141,7 @@ TEST(Formats, EveryKeptFileIsReadAndRecordedInto) {
   for (int64_t format = 1; format <= CurrentFormat(); ++format) {
     const TempDir folder;
     const std::string file = folder / "kept.db";
-    std::filesystem::copy_file(kFormats + ("format-" + std::to_string(format) + ".db"), file);
+    CopyKeptFile(format, file);
     ExpectKeptHistory(file);
     // From format 2 on, the samples of the last twelve hours are there too, packed.
     const int samples = format == 1 ? 4 : 24;

@@ -5,6 +5,7 @@
 #include "schema/db/open.h"
 #include "schema/db/views.h"
 #include "tests/support/history_builder.h"
+#include "tests/support/older_format.h"
 #include "tests/support/process.h"
 
 namespace headroom {
@@ -48,7 +49,7 @@ TEST_F(OldSqlite, EveryViewGivesTheSameRows) {
 }
 
 TEST_F(OldSqlite, AFormat1FileOpensAfterItsMigration) {
-  std::filesystem::copy_file(HEADROOM_SOURCE_DIR "/tests/data/formats/format-1.db", file);
+  CopyKeptFile(1, file);
   OpenForWriting(file);
   EXPECT_EQ(SqliteNumber(file, "select count(*) from samples_1h"), 95);
   for (const std::string& view : ViewNames()) ExpectSameRows(view);
@@ -60,7 +61,7 @@ TEST_F(OldSqlite, LoadsTheExtension) {
 #ifdef HEADROOM_SANITIZED
   GTEST_SKIP() << "a stock sqlite3 cannot load instrumented code";
 #endif
-  std::filesystem::copy_file(HEADROOM_SOURCE_DIR "/tests/data/formats/format-2.db", file);
+  CopyKeptFile(2, file);
   for (const std::string& release : releases) {
     const Finished finished = RunProcess(
         {release + "/bin/sqlite3", "-readonly", file, std::string(".load ") + HEADROOM_EXTENSION,

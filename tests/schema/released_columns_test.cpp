@@ -5,18 +5,11 @@
 
 #include "schema/db/open.h"
 #include "schema/model/text.h"
+#include "tests/support/older_format.h"
 #include "tests/support/process.h"
 
 namespace headroom {
 namespace {
-
-constexpr const char* kKeptFolder = HEADROOM_SOURCE_DIR "/tests/data/formats";
-
-std::string CopyOfKeptFile(const TempDir& folder, int64_t format) {
-  const std::string name = fmt::format("format-{}.db", format);
-  std::filesystem::copy_file(std::filesystem::path(kKeptFolder) / name, folder / name);
-  return folder / name;
-}
 
 // By view, its columns' names, one on each line.
 std::map<std::string, std::string> ColumnsOfViews(const std::string& file) {
@@ -36,7 +29,8 @@ std::map<std::string, std::string> ColumnsOfViews(const std::string& file) {
 TEST(ReleasedColumns, KeepTheirPlacesInEachView) {
   const TempDir folder;
   for (int64_t format = 1; format <= CurrentFormat(); ++format) {
-    const std::string file = CopyOfKeptFile(folder, format);
+    const std::string file = folder / fmt::format("{}.db", format);
+    CopyKeptFile(format, file);
     const auto released = ColumnsOfViews(file);
     ASSERT_TRUE(released.contains("samples"));
     OpenForWriting(file);
@@ -49,9 +43,10 @@ TEST(ReleasedColumns, KeepTheirPlacesInEachView) {
 // Each line of the file is a command, a space, and the header that format 1's release printed.
 TEST(ReleasedColumns, KeepTheirPlacesInEachCsv) {
   const TempDir folder;
-  const std::string file = CopyOfKeptFile(folder, 1);
+  const std::string file = folder / "kept.db";
+  CopyKeptFile(1, file);
   const std::string headers =
-      ReadFile(std::filesystem::path(kKeptFolder) / "format-1-csv-headers.txt");
+      ReadFile(std::filesystem::path(kKeptFormatsFolder) / "format-1-csv-headers.txt");
   ASSERT_FALSE(headers.empty());
   for (std::string_view lines = headers; !lines.empty();) {
     std::string_view header = TakeUntil(lines, '\n');

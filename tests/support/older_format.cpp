@@ -11,6 +11,10 @@
 
 namespace headroom {
 
+void CopyKeptFile(int64_t format, const std::string& file) {
+  std::filesystem::copy_file(fmt::format("{}format-{}.db", kKeptFormatsFolder, format), file);
+}
+
 void RewriteAsFormat1(const std::string& file) {
   {
     Connection old(file + ".old", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "tests/support/older_format.h"
 #include "tests/support/reference_model.h"
 #include "tests/tools/import_fixture.h"
 
@@ -158,8 +159,7 @@ TEST_F(SqlQueries, TheExtensionGivesAStockSqliteTheSameRows) {
   const std::string rest = "samples ORDER BY unix_ms, name";
   EXPECT_EQ(ask(dir_ / "fleet/a.db", "SELECT * FROM all_" + rest).out,
             Sql("rows/a.db", "SELECT * FROM " + rest) + "\n");
-  std::filesystem::copy_file(HEADROOM_SOURCE_DIR "/tests/data/formats/format-1.db",
-                             dir_ / "old.db");
+  CopyKeptFile(1, dir_ / "old.db");
   EXPECT_EQ(ask(dir_ / "old.db",
                 "SELECT count(*), weighted_percentile(cpu_cores, interval_s, 95) FROM all_samples")
                 .out,
