@@ -20,10 +20,12 @@ namespace {
 
 using Metrics = std::span<const MetricInfo>;
 
-std::string ViewColumn(std::string_view expression, std::string_view name,
-                       std::string_view meaning) {
-  return fmt::format("  {} AS {},  -- {}\n", expression, name, meaning);
-}
+struct ViewColumn {
+  std::string expression;
+  std::string name;
+  std::string_view meaning;
+};
+using ViewColumns = std::vector<ViewColumn>;
 
 // What a relative metric divides by, over a limits version `l`.
 std::string DivisorSql(Subject subject, Metric relative) {
@@ -70,32 +72,27 @@ std::string StoredSumSql(const MetricInfo& info) {
                      info.kind == MetricKind::kGauge ? " * 1.0 * s.interval_ms" : "");
 }
 
-std::string SampleColumns(Subject subject, Metrics metrics) {
-  std::string values;
-  std::string totals;
+ViewColumns SampleColumns(Subject subject, Metrics metrics) {
+  ViewColumns columns;
   for (const MetricInfo& info : metrics) {
-    if (!info.name.empty() && info.metric != Metric::kOomKillsPerSample) {
-      values += ViewColumn(SampleValueSql(subject, info), info.name, info.meaning);
-    }
-    if (!info.total_name.empty()) {
-      totals += ViewColumn(TotalSql(info, StoredSumSql(info)), info.total_name, info.total_meaning);
-    }
+    if (info.name.empty() || info.metric == Metric::kOomKillsPerSample) continue;
+    columns.push_back({SampleValueSql(subject, info), std::string(info.name), info.meaning});
   }
-  return values + totals;
+  for (const MetricInfo& info : metrics) {
+    if (info.total_name.empty()) continue;
+    columns.push_back(
+        {TotalSql(info, StoredSumSql(info)), std::string(info.total_name), info.total_meaning});
+  }
+  return columns;
 }
 
 // Over a rollup row `r`, and with `or_sample` over a sample `s` where there is no such row.
-std::string RollupColumns(Subject subject, Metrics metrics, bool or_sample) {
+ViewColumns RollupColumns(Subject subject, Metrics metrics, bool or_sample) {
   const auto either = [&](const std::string& of_rollup, const std::string& of_sample) {
     return or_sample ? fmt::format("coalesce({}, {})", of_rollup, of_sample) : of_rollup;
   };
-  std::string values;
-  std::string totals;
+  ViewColumns columns;
   for (const MetricInfo& info : metrics) {
-    if (!info.total_name.empty()) {
-      totals += ViewColumn(either(RollupTotalSql(info), TotalSql(info, StoredSumSql(info))),
-                           info.total_name, info.total_meaning);
-    }
     if (info.name.empty()) continue;
     const bool relative = info.kind == MetricKind::kRelative;
     std::string mean = RollupMeanSql(relative ? BaseOf(info) : info);
@@ -112,51 +109,58 @@ std::string RollupColumns(Subject subject, Metrics metrics, bool or_sample) {
     }
     const std::string value =
         SampleValueSql(subject, info) + (info.metric == Metric::kOomKillsPerSample ? " * 1.0" : "");
-    values += ViewColumn(either(mean, value), fmt::format("{}_mean", info.name), info.meaning);
-    values +=
-        ViewColumn(either(max, value), fmt::format("{}_max", info.name), "Its highest sample");
+    columns.push_back({either(mean, value), fmt::format("{}_mean", info.name), info.meaning});
+    columns.push_back({either(max, value), fmt::format("{}_max", info.name), "Its highest sample"});
   }
-  return values + totals;
-}
-
-std::string StatusColumns(Metrics metrics) {
-  std::string columns;
   for (const MetricInfo& info : metrics) {
-    if (info.name.empty()) continue;
-    const std::string value = SampleValueSql(Subject::kContainer, info);
-    columns += ViewColumn(value, fmt::format("{}_last", info.name), info.meaning);
-    columns += ViewColumn(
-        fmt::format("sum({0} * s.interval_ms) / total(iif({0} IS NULL, 0, s.interval_ms))", value),
-        fmt::format("{}_mean", info.name), "Its mean, weighted by interval");
+    if (info.total_name.empty()) continue;
+    columns.push_back({either(RollupTotalSql(info), TotalSql(info, StoredSumSql(info))),
+                       std::string(info.total_name), info.total_meaning});
   }
   return columns;
 }
 
-std::string SummedTotalColumns(Metrics metrics) {
-  std::string columns;
+ViewColumns StatusColumns(Metrics metrics) {
+  ViewColumns columns;
+  for (const MetricInfo& info : metrics) {
+    if (info.name.empty()) continue;
+    const std::string value = SampleValueSql(Subject::kContainer, info);
+    columns.push_back({value, fmt::format("{}_last", info.name), info.meaning});
+    columns.push_back(
+        {fmt::format("sum({0} * s.interval_ms) / total(iif({0} IS NULL, 0, s.interval_ms))", value),
+         fmt::format("{}_mean", info.name), "Its mean, weighted by interval"});
+  }
+  return columns;
+}
+
+ViewColumns SummedTotalColumns(Metrics metrics) {
+  ViewColumns columns;
   for (const MetricInfo& info : metrics) {
     if (info.total_name.empty()) continue;
-    columns += ViewColumn(TotalSql(info, fmt::format("sum(p.{})", info.column)), info.total_name,
-                          info.total_meaning);
+    columns.push_back({TotalSql(info, fmt::format("sum(p.{})", info.column)),
+                       std::string(info.total_name), info.total_meaning});
   }
   return columns;
 }
 
 // Fills in {{MARK}} with the columns of the first metrics, and {{appended MARK}} with the others'.
 void FillColumns(std::string& sql, std::string_view mark, Subject subject,
-                 const std::function<std::string(Metrics)>& columns_of) {
-  std::vector<MetricInfo> first;
+                 const std::function<ViewColumns(Metrics)>& columns_of) {
+  std::vector<MetricInfo> first_metrics;
   std::string appended;
   for (const MetricInfo& info : MetricsOf(subject)) {
-    if (info.is_appended()) {
-      appended += columns_of({&info, 1});
-    } else {
-      first.push_back(info);
+    if (!info.is_appended()) {
+      first_metrics.push_back(info);
+      continue;
     }
+    // These end the list, so each comma stands before its column.
+    for (const auto& [expression, name, meaning] : columns_of({&info, 1}))
+      appended += fmt::format("  , {} AS {}  -- {}\n", expression, name, meaning);
   }
-  // These end the list, so each comma moves from after its column to before it.
-  appended = ReplaceAll(ReplaceAll("\n" + appended, ",  -- ", "  -- "), "\n  ", "\n  , ").substr(1);
-  sql = ReplaceAll(sql, fmt::format("  {{{{{}}}}}\n", mark), columns_of(first));
+  std::string first;
+  for (const auto& [expression, name, meaning] : columns_of(first_metrics))
+    first += fmt::format("  {} AS {},  -- {}\n", expression, name, meaning);
+  sql = ReplaceAll(sql, fmt::format("  {{{{{}}}}}\n", mark), first);
   sql = ReplaceAll(sql, fmt::format("  {{{{appended {}}}}}\n", mark), appended);
 }
 
