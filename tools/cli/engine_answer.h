@@ -7,6 +7,9 @@
 
 namespace headroom {
 
+// The operands of a command that takes an engine's URL and no names.
+inline constexpr const char* kOnlyUrlOperand = "[URL]";
+
 // For a command that can answer from a Prometheus-compatible engine. HTTP has none of these.
 Options EngineOptions();
 

@@ -107,7 +107,7 @@ int RunReport(const Arguments& arguments) {
 Command ReportCommand() {
   return {
       "report",
-      "[URL]",
+      kOnlyUrlOperand,
       "The capacity report: waste, risk, peaks, and when the machines run out",
       {{"-o capacity.html", "one page to pass on"}},
       Concatenate(

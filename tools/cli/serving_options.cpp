@@ -22,7 +22,7 @@ Options ParametersOf(const Command& command) {
            option.name == "fail-above" || option.name == "follow" ||
            std::ranges::count(of_engine, option.name, &Option::name) > 0;
   });
-  if (!command.operands.empty() && command.operands != "[URL]")
+  if (!command.operands.empty() && command.operands != kOnlyUrlOperand)
     parameters.push_back({"name", "NAME", "", true});
   return parameters;
 }
