@@ -40,22 +40,27 @@ TEST(ReleasedColumns, KeepTheirPlacesInEachView) {
   }
 }
 
-// Each line of the file is a command, a space, and the header that format 1's release printed.
+// Each line of a list is a command line, a tab, and the header that it printed in that release.
 TEST(ReleasedColumns, KeepTheirPlacesInEachCsv) {
   const TempDir folder;
-  const std::string file = folder / "kept.db";
-  CopyKeptFile(1, file);
-  const std::string headers =
-      ReadFile(std::filesystem::path(kKeptFormatsFolder) / "format-1-csv-headers.txt");
-  ASSERT_FALSE(headers.empty());
-  for (std::string_view lines = headers; !lines.empty();) {
-    std::string_view header = TakeUntil(lines, '\n');
-    std::vector<std::string> words{std::string(TakeUntil(header, ' ')), "--db", file, "--format",
-                                   "csv"};
-    if (words.front() == "history") words.emplace_back("web");
-    const std::string out = RunProcess(Headroom(words)).out;
-    EXPECT_THAT(out.substr(0, out.find('\n')) + ",", testing::StartsWith(std::string(header) + ","))
-        << words.front();
+  for (int64_t format = 1; format <= CurrentFormat(); ++format) {
+    const std::string file = folder / fmt::format("{}.db", format);
+    CopyKeptFile(format, file);
+    const std::string list = fmt::format("{}format-{}-csv-headers.txt", kKeptFormatsFolder, format);
+    ASSERT_TRUE(std::filesystem::exists(list)) << "list this release's CSV headers in " << list;
+    const std::string headers = ReadFile(list);
+    ASSERT_FALSE(headers.empty());
+    for (std::string_view lines = headers; !lines.empty();) {
+      std::string_view header = TakeUntil(lines, '\n');
+      std::vector<std::string> words;
+      for (std::string_view command = TakeUntil(header, '\t'); !command.empty();)
+        words.emplace_back(TakeUntil(command, ' '));
+      words.insert(words.end(), {"--db", file, "--format", "csv"});
+      const std::string out = RunProcess(Headroom(words)).out;
+      EXPECT_THAT(out.substr(0, out.find('\n')) + ",",
+                  testing::StartsWith(std::string(header) + ","))
+          << words.front() << " of format " << format;
+    }
   }
 }
 
