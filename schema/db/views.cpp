@@ -72,17 +72,23 @@ std::string StoredSumSql(const MetricInfo& info) {
                      info.kind == MetricKind::kGauge ? " * 1.0 * s.interval_ms" : "");
 }
 
+void AddTotalColumns(ViewColumns& columns, Metrics metrics,
+                     const std::function<std::string(const MetricInfo&)>& sql_of) {
+  for (const MetricInfo& info : metrics) {
+    if (info.total_name.empty()) continue;
+    columns.push_back({sql_of(info), std::string(info.total_name), info.total_meaning});
+  }
+}
+
+std::string SampleTotalSql(const MetricInfo& info) { return TotalSql(info, StoredSumSql(info)); }
+
 ViewColumns SampleColumns(Subject subject, Metrics metrics) {
   ViewColumns columns;
   for (const MetricInfo& info : metrics) {
     if (info.name.empty() || info.metric == Metric::kOomKillsPerSample) continue;
     columns.push_back({SampleValueSql(subject, info), std::string(info.name), info.meaning});
   }
-  for (const MetricInfo& info : metrics) {
-    if (info.total_name.empty()) continue;
-    columns.push_back(
-        {TotalSql(info, StoredSumSql(info)), std::string(info.total_name), info.total_meaning});
-  }
+  AddTotalColumns(columns, metrics, SampleTotalSql);
   return columns;
 }
 
@@ -112,11 +118,9 @@ ViewColumns RollupColumns(Subject subject, Metrics metrics, bool or_sample) {
     columns.push_back({either(mean, value), fmt::format("{}_mean", info.name), info.meaning});
     columns.push_back({either(max, value), fmt::format("{}_max", info.name), "Its highest sample"});
   }
-  for (const MetricInfo& info : metrics) {
-    if (info.total_name.empty()) continue;
-    columns.push_back({either(RollupTotalSql(info), TotalSql(info, StoredSumSql(info))),
-                       std::string(info.total_name), info.total_meaning});
-  }
+  AddTotalColumns(columns, metrics, [&](const MetricInfo& info) {
+    return either(RollupTotalSql(info), SampleTotalSql(info));
+  });
   return columns;
 }
 
@@ -135,11 +139,9 @@ ViewColumns StatusColumns(Metrics metrics) {
 
 ViewColumns SummedTotalColumns(Metrics metrics) {
   ViewColumns columns;
-  for (const MetricInfo& info : metrics) {
-    if (info.total_name.empty()) continue;
-    columns.push_back({TotalSql(info, fmt::format("sum(p.{})", info.column)),
-                       std::string(info.total_name), info.total_meaning});
-  }
+  AddTotalColumns(columns, metrics, [](const MetricInfo& info) {
+    return TotalSql(info, fmt::format("sum(p.{})", info.column));
+  });
   return columns;
 }
 
